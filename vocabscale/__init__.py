@@ -1,0 +1,26 @@
+"""Measure, forecast and reduce the accuracy that a classifier loses as its vocabulary grows.
+
+The names in `__all__` are the public interface. Each is imported on first use, so that importing
+the package does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Classifier": "classifier",
+    "InputError": "files",
+    "encode": "data.encode",
+    "evaluate": "assess",
+    "forecast": "assess",
+    "load_backbone": "backbones.load",
+    "select_names": "methods.select",
+    "tune": "tuning",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vocabscale' has no attribute {name!r}")
+    return getattr(import_module(f"vocabscale.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Step 1: photos and names, and the embeddings files made from them."""

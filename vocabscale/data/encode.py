@@ -1,0 +1,154 @@
+"""From a folder of photos and a name list to embeddings."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vocabscale.backbones.backbone import SLICE, Backbone
+from vocabscale.backbones.load import load_backbone
+from vocabscale.backbones.text import TEMPLATE, Prompts
+from vocabscale.data.cache import image_features
+from vocabscale.data.embeddings import Embeddings
+from vocabscale.data.images import Photo, split_folders
+from vocabscale.data.names import (
+    Vocabulary,
+    check_names,
+    distinct,
+    key,
+    plain,
+    read_names,
+    read_pairs,
+)
+from vocabscale.defaults import BACKBONE
+from vocabscale.files import InputError, StrPath
+
+Classes = Mapping[str, Sequence[Photo]]
+
+log = logging.getLogger("vocabscale")
+
+
+def class_words(classes: Sequence[str], rename: StrPath | None) -> list[str]:
+    """What each class is called in its prompt: its own name, unless `rename` gives another."""
+    renamed = read_pairs(rename, "folder", "name") if rename else {}
+    if unknown := renamed.keys() - set(map(key, classes)):
+        raise InputError(f"{rename} renames folders that do not exist: {sorted(unknown)[:5]}.")
+    words = [renamed.get(key(name), name) for name in classes]
+    check_names(words, "The classes")
+    return words
+
+
+def open_names(
+    backbone: Backbone, targets: Sequence[str], names: Sequence[str], template: str = TEMPLATE
+) -> list[str]:
+    """The names that differ from the targets and from each other, also once they are tokenised.
+
+    Two names with the same tokens would tie on every image. Such targets are an error.
+    """
+    everything = [*targets, *distinct(names, targets)]
+    spelling: dict[str, int] = {}
+    first: dict[bytes, int] = {}
+    for start in range(0, len(everything), SLICE):
+        part = [plain(name) for name in everything[start : start + SLICE]]
+        for i, tokens in enumerate(Prompts(backbone.text, part, template).tokens, start):
+            twin = first.setdefault(np.array(tokens, np.int32).tobytes(), i)
+            if i < len(targets) and (twin := min(twin, spelling.setdefault(key(targets[i]), i))) < i:
+                raise InputError(
+                    f"The classes {targets[twin]!r} and {targets[i]!r} are the same name to "
+                    f"{backbone.name}. Merge them, or give one another name with --rename."
+                )
+    kept = [everything[i] for i in first.values() if i >= len(targets)]
+    if len(kept) < len(names):
+        log.info("Left out %d names that repeat a class or another name.", len(names) - len(kept))
+    if not all(name.isascii() for name in targets):
+        log.info("Some class names are not plain English; zero-shot may be weak on them.")
+    return kept
+
+
+def class_features(
+    backbone: Backbone, photos: Classes, classes: list[str]
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The photos' features, their labels among `classes`, and their anchors, on the device."""
+    feature, anchor = image_features(backbone.vision, [p for c in photos for p in photos[c]])
+    number, device = {name: i for i, name in enumerate(classes)}, backbone.device
+    label = torch.tensor([number[c] for c in photos for _ in photos[c]], device=device)
+    return feature.to(device), label, None if anchor is None else anchor.to(device)
+
+
+def embed(
+    backbone: Backbone,
+    test: Classes,
+    train: Classes | None = None,
+    vocabulary: Sequence[str] = (),
+    groups: Mapping[str, str] | None = None,
+    rename: StrPath | None = None,
+) -> Embeddings:
+    """Encode classes of photos and further names. `groups` is by the `key` of a class."""
+    classes = list(dict.fromkeys([*(train or {}), *test]))
+    if groups is not None and (missing := [c for c in classes if key(c) not in groups]):
+        raise InputError(f"The groups file gives no group for {missing[:5]}.")
+    names = class_words(classes, rename)
+    names += open_names(backbone, names, distinct(vocabulary, classes))
+    group = None
+    if groups is not None:  # further names fill further blocks of the usual size
+        group = np.unique([key(groups[key(c)]) for c in classes], return_inverse=True)[1]
+        further = np.arange(len(names) - len(classes)) // int(np.median(np.bincount(group)))
+        group = np.concatenate([group, group.max() + 1 + further])
+
+    def split(photos: Classes) -> list[Any]:
+        parts = class_features(backbone, photos, classes)
+        return [None if part is None else part.cpu().numpy() for part in parts]
+
+    image, label, _ = split(test)
+    train_image, train_label, anchor = split(train) if train else (None, None, None)
+    text = backbone.encode_names([plain(name) for name in names]).cpu().numpy()
+    return Embeddings(image, label, text, names, group, train_image, train_label, anchor, backbone.name)
+
+
+def encode(
+    folder: StrPath,
+    out: StrPath,
+    *,
+    backbone: str = BACKBONE,
+    vocabulary: Vocabulary | None = None,
+    column: str | None = None,
+    groups: StrPath | None = None,
+    rename: StrPath | None = None,
+    quantise: bool = False,
+    device: str | None = None,
+) -> None:
+    """Write the embeddings file `out` for a folder with one folder of images per class.
+
+    If the folder has `train/` and `test/`, the test images are the ones to evaluate on and the
+    others are stored beside them. `vocabulary` adds open names (a list or a file; `column` picks
+    a CSV column). `groups` is a CSV file of `class,group`, by default the folder's `groups.csv`;
+    `rename` is one of `folder,name`. `quantise` stores image features in a quarter of the space.
+    """
+    if Path(out).is_dir():
+        raise InputError(f"{out} is a folder; give the name of the .npz file to write.")
+    test, train = read_folder(folder)
+    names, blocks = read_names(vocabulary, column), read_groups(folder, groups)
+    embed(load_backbone(backbone, device), test, train, names, blocks, rename).save(out, quantise)
+
+
+def read_groups(folder: StrPath, file: StrPath | None = None) -> dict[str, str] | None:
+    if file is None and (beside := Path(folder) / "groups.csv").exists():
+        file = beside
+    return read_pairs(file, "class", "group") if file else None
+
+
+def read_folder(folder: StrPath) -> tuple[Classes, Classes | None]:
+    """A folder's test and training images, under one spelling; or all its images, and None."""
+    splits = split_folders(folder)
+    if len(splits) == 1:
+        return next(iter(splits.values())), None
+    spelled = {key(name): name for name in splits["train"]}
+    test: dict[str, list[Photo]] = {}
+    for name, photos in splits["test"].items():
+        test.setdefault(spelled.get(key(name), name), []).extend(photos)
+    return test, splits["train"]

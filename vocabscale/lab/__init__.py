@@ -1,0 +1,1 @@
+"""Step 5: what the notebooks call: presets, experiments, tables and plots."""

@@ -1,0 +1,76 @@
+"""Gradient descent as all tuned methods share it. Parameters and losses are float32."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+from tqdm import trange
+
+from vocabscale.files import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`adam` keeps `lr` constant. `sgd` is the recipe of CoOp's code, which the papers build on:
+    momentum 0.9, weight decay 5e-4, a first epoch at 1e-5, then cosine decay."""
+
+    lr: float = 1e-2
+    epochs: int = 20
+    optimiser: Literal["adam", "sgd"] = "adam"
+    batch: int | None = None  # None takes all shots at once
+    seed: int = 0
+
+    def rate(self, epoch: int) -> float:
+        if self.optimiser == "adam":
+            return self.lr
+        return self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2 if epoch else 1e-5
+
+
+DEFAULT = Recipe()
+
+
+class Descent:
+    """An optimiser, and the batches of shot numbers for each epoch."""
+
+    def __init__(self, parameters: Iterable[Tensor], recipe: Recipe, shots: int) -> None:
+        self.recipe, self.shots = recipe, shots
+        self.optimiser: torch.optim.Optimizer = (
+            torch.optim.Adam(parameters, fused=True)
+            if recipe.optimiser == "adam"
+            else torch.optim.SGD(parameters, momentum=0.9, weight_decay=5e-4)
+        )
+        self.parameters = self.optimiser.param_groups[0]["params"]  # may grow between steps
+        self.total = self.parameters[0].new_zeros(())
+
+    def epochs(self) -> Iterator[Sequence[Tensor]]:
+        generator = torch.Generator(self.total.device).manual_seed(self.recipe.seed)
+        size = min(self.recipe.batch or self.shots, self.shots)
+        for epoch in trange(self.recipe.epochs, desc="Tuning", delay=3, leave=False):
+            self.optimiser.param_groups[0]["lr"] = self.recipe.rate(epoch)
+            order = torch.randperm(self.shots, generator=generator, device=self.total.device)
+            yield order.split(size)[: self.shots // size]  # without an incomplete last batch
+            if not self.total.isfinite():  # once an epoch, since a GPU must be waited for
+                raise InputError(f"The loss is not finite in epoch {epoch + 1}. Try a lower lr.")
+
+    def batches(self) -> Iterator[Tensor]:
+        return (batch for batches in self.epochs() for batch in batches)
+
+    def step(self, loss: Tensor) -> None:
+        self.optimiser.zero_grad()
+        loss.backward()
+        self.optimiser.step()
+        self.total += loss.detach()
+
+
+def learnable(values: Tensor) -> Tensor:
+    return values.detach().float().clone().requires_grad_()
+
+
+def linear_layer(inputs: int, outputs: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """A weight and a bias, drawn as `nn.Linear` draws them but from an explicit generator."""
+    values = torch.empty(outputs, inputs + 1, device=generator.device)
+    values.uniform_(-(inputs**-0.5), inputs**-0.5, generator=generator)
+    return learnable(values[:, 1:]), learnable(values[:, 0])

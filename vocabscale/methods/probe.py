@@ -1,0 +1,39 @@
+"""A linear probe: L2 logistic regression on unnormalised features, for the target names.
+
+A probe has no score for a name without images, so open names keep their zero-shot logits. Softmax
+leaves the probe's logits free up to a constant for each image. That constant puts the two on one
+scale: an image's mean probe logit is set to its mean zero-shot logit over the target names.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from vocabscale.methods.descent import learnable
+from vocabscale.methods.problem import Problem, Scorer
+from vocabscale.methods.zero_shot import zero_shot
+
+
+def linear_probe(problem: Problem, *, c: float = 1.0, iterations: int = 1000) -> Scorer:
+    """Minimise c * summed cross-entropy + |W|^2 / 2 by L-BFGS."""
+    m, x = problem.targets, problem.feature
+    weight, bias = learnable(x.new_zeros(m, x.shape[1])), learnable(x.new_zeros(m))
+    optimiser = torch.optim.LBFGS(
+        [weight, bias], max_iter=iterations, history_size=10, line_search_fn="strong_wolfe"
+    )
+
+    def closure() -> Tensor:
+        optimiser.zero_grad()
+        loss = F.cross_entropy(F.linear(x, weight, bias), problem.label, reduction="sum")
+        loss = loss + weight.square().sum() / (2 * c)
+        loss.backward()
+        return loss.detach()
+
+    optimiser.step(closure)
+
+    def scorer(feature: Tensor) -> Tensor:
+        scores, probe = zero_shot(problem)(feature), F.linear(feature, weight, bias).detach()
+        level = (scores[:, :m] - probe).mean(1, keepdim=True)
+        return torch.cat([probe + level, scores[:, m:]], dim=1)
+
+    return scorer

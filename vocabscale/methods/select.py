@@ -1,0 +1,146 @@
+"""Choosing the open names that hurt a class most (Eq. 10 of the scaling-law paper).
+
+For class y, with Z_i the softmax denominator of shot i over the target names,
+
+    F(S) = mean_i [log(Z_i + sum_{j in S} exp(s_ij)) - s_iy] + lam / K * sum_{j in S} (cos_yj + 1).
+
+The paper writes the last term as a mean over S, which is neither modular nor monotone; its proof
+needs this sum. F is monotone and submodular, so the greedy choice reaches 1 - 1/e of the best.
+Gains are float64: at a logit scale of 100 they can be below the smallest float32.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from vocabscale.files import InputError
+
+LOGITS = 2**25  # (classes, shots, names) logits held at a time
+CACHED = 2**19  # of those, how many a CPU turns into gains at a time, to stay in its cache
+
+
+@dataclass(frozen=True)
+class Objective:
+    """F(S) - F({}) for m classes at once."""
+
+    base: Tensor  # (m, shots), log Z
+    logits: Tensor  # (m, shots, n), of the open names
+    weight: Tensor  # (m, shots): 1 / the class's shots, and 0 at padding
+    bonus: Tensor  # (m, n), the orthogonality term of each name
+
+    def gains(self, base: Tensor) -> Tensor:
+        """(m, n): what each name would add to denominators whose logarithms are `base`."""
+        width = (CACHED if base.is_cpu else LOGITS) // base.numel() + 1
+        parts = [
+            self.weight[:, None] @ F.softplus(part - base[..., None], threshold=40)
+            for part in self.logits.split(width, dim=2)
+        ]
+        return torch.cat(parts, dim=2)[:, 0] + self.bonus
+
+    def only(self, names: Tensor) -> "Objective":
+        """The objective over the columns `names` (m, k) of each class."""
+        logits = self.logits.take_along_dim(names[:, None], dim=2)
+        return replace(self, logits=logits, bonus=self.bonus.gather(1, names))
+
+    def joined(self, base: Tensor, name: Tensor) -> Tensor:
+        """`base` after one name (m, 1) joins each class's set."""
+        return torch.logaddexp(base, self.only(name).logits[..., 0].double())
+
+    def value(self, chosen: Tensor) -> Tensor:
+        """(m,): the objective of the sets `chosen` (m, k), in which -1 is no name."""
+        part = self.only(chosen.clamp(min=0))
+        logits = part.logits.double().masked_fill(chosen[:, None] < 0, -torch.inf)
+        rise = F.softplus(logits.logsumexp(2) - self.base, threshold=40)
+        return (self.weight * rise).sum(1) + (part.bonus * (chosen >= 0)).sum(1)
+
+
+Selector = Callable[[Objective, int], Tensor]
+
+
+def greedy(objective: Objective, k: int) -> Tensor:
+    """(m, k): each class's names, in the order chosen.
+
+    No gain ever exceeds the first one, nor falls below the gain at the largest possible
+    denominators. A name whose ceiling is under k other names' floors is never chosen, so it is
+    dropped before the loop, and the choice stays exact.
+    """
+    ceiling = objective.gains(objective.base)
+    largest = objective.logits.topk(k, dim=2).values.double().logsumexp(2)
+    likely = objective.only(ceiling.topk(min(4 * k, ceiling.shape[1])).indices)
+    floor = likely.gains(torch.logaddexp(objective.base, largest)).topk(k).values[:, -1:]
+    size = max(k, int((ceiling >= floor * (1 - 1e-9)).sum(1).max()))
+    pool = ceiling.topk(size).indices.sort().values  # sorted, so that a tie takes the first name
+
+    objective = objective.only(pool)
+    base, chosen = objective.base, []
+    taken = torch.zeros_like(pool, dtype=torch.bool)
+    for _ in range(k):
+        best = objective.gains(base).masked_fill(taken, -torch.inf).argmax(1, keepdim=True)
+        base = objective.joined(base, best)
+        taken.scatter_(1, best, True)
+        chosen.append(best)
+    return pool.gather(1, torch.cat(chosen, dim=1))
+
+
+def shots_by_class(label: Tensor, classes: int) -> Tensor:
+    """(classes, most shots): each class's shot numbers, padded with -1."""
+    counts = label.bincount(minlength=classes).tolist()
+    return pad_sequence(list(label.argsort(stable=True).split(counts)), True, padding_value=-1)
+
+
+@torch.no_grad()
+def hard_names(
+    image: Tensor,
+    shots: Tensor,
+    text: Tensor,
+    scale: float,
+    k: int,
+    lam: float = 0.0,
+    selector: Selector = greedy,
+    shared: bool = False,
+) -> Tensor:
+    """(targets, k): columns among the open names, which follow the targets in `text`.
+
+    `shots` is from `shots_by_class`. With `shared`, one set serves all classes, as in Eq. 10;
+    otherwise each has its own, as in Algorithm 1. Classes are taken as many at a time as fit.
+    """
+    targets = len(shots)
+    own, others = text[:targets], text[targets:]
+    weight = (shots >= 0).double() / (shots >= 0).sum(1, keepdim=True).clamp(min=1)
+    if shared:
+        shots, weight, own = shots.view(1, -1), weight.view(1, -1) / targets, own.mean(0)[None]
+    chosen, step = [], max(1, LOGITS // (shots.shape[1] * len(text)))
+    for start in range(0, len(shots), step):
+        part = slice(start, start + step)
+        x = scale * image[shots[part]]  # (m, shots, d)
+        base = (x @ text[:targets].T).double().logsumexp(2)
+        bonus = lam / k * (own[part] @ others.T + 1) if lam else x.new_zeros(len(x), len(others))
+        chosen.append(selector(Objective(base, x @ others.T, weight[part], bonus), k))
+    return torch.cat(chosen).expand(targets, -1)
+
+
+def select_names(target_logits: Tensor, open_logits: Tensor, k: int) -> Tensor:
+    """The `k` open names that most raise one class's loss, greedily, with lambda = 0.
+
+    The logits have shapes (shots, targets) and (shots, open names). Returns a tensor of `k` column
+    indices of `open_logits`, in the order chosen.
+    """
+    target, others = (torch.as_tensor(x).detach() for x in (target_logits, open_logits))
+    if target.ndim != 2 or others.ndim != 2 or len(target) != len(others) or not target.numel():
+        raise InputError(
+            "The logits must have shapes (shots, targets) and (shots, open names), "
+            f"not {tuple(target.shape)} and {tuple(others.shape)}."
+        )
+    if not 0 <= k <= others.shape[1]:
+        raise InputError(f"k is {k}, but there are {others.shape[1]} open names to choose from.")
+    base = target.double().logsumexp(1)[None]
+    if not (base.isfinite().all() and (others < torch.inf).all()):
+        raise InputError("The logits hold NaN or infinity.")
+    if k == 0:
+        return others.new_zeros(0, dtype=torch.long)
+    weight, bonus = torch.full_like(base, 1 / len(target)), base.new_zeros(1, others.shape[1])
+    return greedy(Objective(base, others[None], weight, bonus), k)[0]

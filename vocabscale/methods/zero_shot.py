@@ -1,0 +1,32 @@
+"""Zero-shot prediction, with one template or an ensemble of them (Radford et al. 2021)."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+
+from vocabscale.backbones.backbone import Backbone
+from vocabscale.methods.problem import Linear, Problem
+
+# The seven that CLIP's authors kept from their eighty ImageNet templates.
+ENSEMBLE = (
+    "itap of a {}.",
+    "a bad photo of the {}.",
+    "a origami {}.",
+    "a photo of the large {}.",
+    "a {} in a video game.",
+    "art of the {}.",
+    "a photo of the small {}.",
+)
+
+
+def zero_shot(problem: Problem) -> Linear:
+    return Linear(problem.text, problem.backbone.scale)
+
+
+def ensemble(
+    backbone: Backbone, names: Sequence[str], templates: Sequence[str] = ENSEMBLE
+) -> Linear:
+    """The unit mean of each name's unit embeddings."""
+    text = torch.stack([backbone.encode_names(names, template) for template in templates])
+    return Linear(F.normalize(text.mean(0), dim=-1), backbone.scale)

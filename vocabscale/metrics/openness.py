@@ -1,0 +1,182 @@
+"""Stability and extensibility (Eq. 3 and 4 of the scaling-law paper, after Ren et al. 2023).
+
+The vocabulary is M blocks of names. The target block comes first and the others join in random
+order. If k other blocks hold a name that beats an image's true name, the image survives t of
+them with probability C(M-1-k, t) / C(M-1, t). So one score matrix gives every curve exactly.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+CHUNK = 2**24  # scores held at a time
+
+
+def chunk_width(rows: int) -> int:
+    return max(1, CHUNK // max(rows, 512))  # a chunk of names is itself some 512 numbers wide
+
+
+def cosines(image: Tensor, text: Tensor) -> Iterator[Tensor]:
+    """The columns of the (images, names) cosine matrix, a chunk at a time."""
+    image = F.normalize(image, dim=-1)
+    for part in text.split(chunk_width(len(image))):
+        yield image @ F.normalize(part.to(image.device), dim=-1).T
+
+
+def rivals(scores: Iterable[Tensor], label: Tensor, true: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+    """Each chunk's columns, its scores, and where a wrong name ties or beats `true`."""
+    start = 0
+    for part in scores:
+        columns = slice(start, start := start + part.shape[1])
+        own = label[:, None] == torch.arange(columns.start, columns.stop, device=label.device)
+        yield columns, part, ~(part < true[:, None]) & ~own  # a tie, or NaN, is wrong
+
+
+def true_cosine(image: Tensor, text: Tensor, label: Tensor) -> Tensor:
+    """Each image's cosine with its true name, less rounding error, so that a twin name ties."""
+    own = text[label.to(text.device)].to(image.device)
+    return F.cosine_similarity(image, own, eps=1e-30) - 5e-7
+
+
+def survival(beaten_by: Tensor, others: int) -> Tensor:
+    """C(others - k, t) / C(others, t) for t = 0..others, summed over the k in `beaten_by`."""
+    k, count = beaten_by.unique(return_counts=True)
+    left = torch.arange(others, 0, -1, dtype=torch.float64, device=k.device)
+    steps = (1 - k[:, None] / left).clamp(min=0).cumprod(1)
+    return F.pad(steps, (1, 0), value=1.0).mul(count[:, None]).sum(0)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """All that the metrics need to know of the scores."""
+
+    beaten: Tensor  # (N, M): does this block hold a wrong name that scores at least the true one?
+    own: Tensor  # (N,): the block of each image's true name
+
+    @classmethod
+    def of(cls, scores: Tensor, label: Tensor, group: Tensor) -> "Blocks":
+        """From scores (N, C), true columns (N,) and each column's block (C,), counted from 0."""
+        return cls.of_chunks([scores], scores.gather(1, label[:, None])[:, 0], label, group)
+
+    @classmethod
+    def of_chunks(
+        cls, scores: Iterable[Tensor], true: Tensor, label: Tensor, group: Tensor
+    ) -> "Blocks":
+        beaten = label.new_zeros(len(label), int(group.max()) + 1, dtype=torch.uint8)
+        for columns, _, beats in rivals(scores, label, true):
+            index = group[columns].expand_as(beats)
+            beaten.scatter_reduce_(1, index, beats.view(torch.uint8), "amax")
+        return cls(beaten.view(torch.bool), group[label])
+
+    @property
+    def right(self) -> Tensor:
+        """(N,): is the image right within its own block?"""
+        return ~self.beaten.gather(1, self.own[:, None])[:, 0]
+
+    @property
+    def weight(self) -> Tensor:
+        """(N,): sums to 1 over each block's images."""
+        return 1 / self.own.bincount()[self.own].double()
+
+    def with_images(self) -> tuple["Blocks", Tensor]:
+        """Only the blocks that have images, which extensibility needs, and their old numbers."""
+        kept, own = self.own.unique(return_inverse=True)
+        return Blocks(self.beaten[:, kept], own), kept
+
+    def stability(self, target: int) -> Tensor:
+        """Accuracy on the target's images with 0..M-1 other blocks, over all orders."""
+        mine = self.own == target
+        k = self.beaten[mine & self.right].sum(1)
+        return 100 * survival(k, self.beaten.shape[1] - 1) / mine.sum()
+
+    def extensibility(self, target: int) -> Tensor:
+        """Accuracy on the images of all blocks present, each block weighted equally."""
+        blocks, kept = self.with_images()
+        target, others = kept.tolist().index(target), len(kept) - 1
+        alive = blocks.right & ~blocks.beaten[:, target]
+        stable = blocks.stability(target)
+        opened = torch.zeros_like(stable)  # o_t: an open block's accuracy, with t - 1 more of them
+        for block in set(range(len(kept))) - {target}:
+            mine = blocks.own == block
+            k = blocks.beaten[mine & alive].sum(1)
+            opened[1:] += 100 * survival(k, others - 1) / mine.sum() / others
+        t = torch.arange(len(kept), device=stable.device)
+        return (stable + t * opened) / (t + 1)
+
+    def sampled(self, target: int, sequences: int, seed: int, extend: bool = False) -> Tensor:
+        """(sequences, M): stability, or with `extend` extensibility, along random orders."""
+        blocks = self
+        if extend:
+            blocks, kept = self.with_images()
+            target = kept.tolist().index(target)
+        size, generator = blocks.beaten.shape[1], torch.Generator().manual_seed(seed)
+        keys = torch.rand(sequences, size, generator=generator, device="cpu")
+        keys[:, target] = -1
+        t, curves = torch.arange(size, device=self.own.device), []
+        for order in keys.argsort(1).to(self.own.device):
+            joins = order.argsort()[blocks.own][:, None]
+            counted = (joins <= (t if extend else 0)) * blocks.weight[:, None]
+            alive = blocks.beaten[:, order].cumsum(1) == 0
+            curves.append(100 * (alive * counted).sum(0) / counted.sum(0))
+        return torch.stack(curves)
+
+    def every_target(self) -> dict[str, float]:
+        """Acc-C, Acc-E and both Acc-S of one fixed model, with each block in turn the target.
+
+        The survival probability averages 1 / (k + 1) over t, so no curve is needed.
+        """
+        share = 100 * self.right * self.weight / self.weight.sum()
+        closed, size = share.sum(), self.beaten.shape[1]
+        eq3 = (share / (_row_counts(self.beaten) + 1)).sum()
+        return {
+            "acc_c": float(closed),
+            "acc_e": float((share / (_row_counts(self.with_images()[0].beaten) + 1)).sum()),
+            "acc_s": float((size * eq3 - closed) / (size - 1) if size > 1 else closed),
+            "acc_s_eq3": float(eq3),
+        }
+
+
+def _row_counts(flags: Tensor) -> Tensor:
+    """`flags.sum(1)`, without a copy of all of it as int64."""
+    return sum((p.sum(1) for p in flags.split(4096, 1)), flags.new_zeros((), dtype=torch.long))
+
+
+def openness(scores: Tensor, label: Tensor, group: Tensor, target: int = 0) -> dict[str, float]:
+    """Every figure for one target block.
+
+    `acc_s` is Ren et al.'s, which leaves out the step with no distractors; `acc_s_eq3` includes
+    it. `acc_universe` and `acc_open` are the accuracies of target and of open-class images among
+    all names, and `capture` is the share of open-class images given a target name.
+    """
+    blocks = Blocks.of(scores, label, group)
+    stable, is_open = blocks.stability(target), blocks.own != target
+    closed, acc_s = float(stable[0]), float(stable[1:].mean() if len(stable) > 1 else stable[0])
+    acc_e = float(blocks.extensibility(target).mean())
+    return {
+        "acc_c": closed,
+        "acc_s": acc_s,
+        "acc_s_eq3": float(stable.mean()),
+        "acc_e": acc_e,
+        "delta_s": acc_s - closed,
+        "delta_e": acc_e - closed,
+        "acc_universe": float(stable[-1]),
+        "acc_open": percent(~blocks.beaten[is_open].any(1)),
+        "capture": percent(group[scores[is_open].argmax(1)] == target),
+    }
+
+
+def percent(flags: Tensor) -> float:
+    return 100 * float(flags.double().mean())
+
+
+def gaps(scores: Tensor, label: Tensor) -> Tensor:
+    """The true score less the best wrong one; an image is right if this is positive."""
+    true = scores.gather(1, label[:, None])[:, 0]
+    return true - scores.scatter(1, label[:, None], -torch.inf).amax(1)
+
+
+def accuracy(scores: Tensor, label: Tensor) -> float:
+    return percent(gaps(scores, label) > 0)
