@@ -38,7 +38,9 @@ def evaluate(file: StrPath, *, device: str | None = None) -> dict[str, float]:
     return figures | {"acc_universe": percent(~blocks.beaten.any(1))}
 
 
-def forecast(file: StrPath, size: int, *, seed: int = 0, device: str | None = None) -> dict[str, Any]:
+def forecast(
+    file: StrPath, size: int, *, seed: int = 0, device: str | None = None
+) -> dict[str, Any]:
     """Accuracy among the targets plus `size` open names like those of an embeddings file.
 
     Targets are as for `evaluate`. Returns `accuracy`, with a 90% interval from `low` to `high`;

@@ -87,7 +87,7 @@ class Classifier:
         return replace(self, names=self.names + new, _weights=torch.cat([self._weights, text]))
 
     def save(self, folder: StrPath) -> None:
-        """Write `classifier.json` and the weights. An earlier classifier there is replaced whole."""
+        """Write `classifier.json` and the weights. An earlier classifier is replaced whole."""
         folder, weights = Path(folder), self._weights.cpu().contiguous()
         # The weights get a name of their own, so that replacing the manifest is the one switch.
         file = f"weights-{hashlib.sha256(weights.numpy().data).hexdigest()[:16]}.safetensors"
@@ -120,7 +120,9 @@ class Classifier:
             if missing := {"words", "margin", "template", "max_drop", "method"} - set(settings):
                 raise ValueError(f"its settings lack {', '.join(sorted(missing))}")
             if weights.shape != (len(names), probe.shape[1]) or not weights.sum().isfinite():
-                raise ValueError(f"its weights are not finite, or do not fit its {len(names)} names")
+                raise ValueError(
+                    f"its weights are not finite, or do not fit its {len(names)} names"
+                )
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{folder} is not a usable saved classifier: {cause}.") from error
@@ -138,7 +140,9 @@ def _probe(backbone: Backbone) -> Tensor:
 
 def _photos(images: Photo | Sequence[Photo]) -> list[Photo]:
     photos: list[Photo] = []
-    for image in images if isinstance(images, Sequence) and not isinstance(images, str) else [images]:
+    for image in (
+        images if isinstance(images, Sequence) and not isinstance(images, str) else [images]
+    ):
         if isinstance(image, Image.Image) or Path(image).is_file():
             photos.append(image)
         elif Path(image).is_dir() and (found := find_images(Path(image))):

@@ -64,7 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     predict("--vocabulary", metavar="FILE", help="more open names, added zero-shot")
     predict("--backbone", help="where the classifier's backbone is now, if it has moved")
     encode("--out", required=True, metavar="FILE.npz", help="the embeddings file to write")
-    encode("--groups", metavar="FILE", help="a CSV file of class,group (default: FOLDER/groups.csv)")
+    encode(
+        "--groups", metavar="FILE", help="a CSV file of class,group (default: FOLDER/groups.csv)"
+    )
     encode("--quantise", action="store_true", help="store image features as int8")
     for add in (evaluate, forecast):
         add("file", metavar="FILE.npz", help="image, label, text, names and, optionally, group")

@@ -11,18 +11,16 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from vocabscale.backbones.backbone import Backbone
 from vocabscale.backbones.load import load_backbone
 from vocabscale.backbones.text import TEMPLATE
 from vocabscale.classifier import Classifier
-from vocabscale.data.cache import image_features
 from vocabscale.data.encode import Classes, class_features, class_words, open_names, read_folder
 from vocabscale.data.names import Vocabulary, distinct, plain, read_names
 from vocabscale.defaults import BACKBONE, METHOD, METHODS
 from vocabscale.files import InputError, StrPath
 from vocabscale.methods.descent import DEFAULT
 from vocabscale.methods.gtma import TUNED, gtma
-from vocabscale.methods.margin import Method, WithMargin, calibrated, folds, least_drop, rank, usable_shots
+from vocabscale.methods.margin import Method, WithMargin, best_promise, folds, rank, usable_shots
 from vocabscale.methods.problem import Linear, Problem
 from vocabscale.methods.prototype import prototype
 from vocabscale.methods.svft import svft
@@ -81,7 +79,7 @@ def tune(
     problem = Problem(model, names, text, len(classes), feature, label, anchor, template=template)
 
     wanted = PROTOTYPE_DROP if max_drop is None and method == "prototype" else max_drop
-    scorer, level = _fit(fit, problem, wanted, seed)
+    scorer, level = best_promise(fit, problem, wanted, seed)
     if others and wanted not in (None, 100) and level != wanted:
         promise = "there is no margin" if level is None else f"the margin promises {level:g}"
         log.warning("Too few images to promise a drop of at most %g points; %s.", wanted, promise)
@@ -91,7 +89,7 @@ def tune(
     if held:
         report = _report(problem, scorer, *held, spelled)
     elif (out := folds(label, 4, seed) == 0).any():
-        trial, _ = _fit(fit, problem.keep(~out), wanted, seed)
+        trial, _ = best_promise(fit, problem.keep(~out), wanted, seed)
         report = _report(problem, trial, feature[out], label[out], spelled)
     settings |= {
         "method": method,
@@ -134,17 +132,6 @@ def _classes(folder: StrPath | Classes) -> tuple[Classes, Classes | None]:
     if unknown := [name for name in test if name not in train]:
         raise InputError(f"{folder} has test classes with no training images: {unknown[:5]}.")
     return train, test
-
-
-def _fit(
-    method: Method, problem: Problem, drop: float | None, seed: int
-) -> tuple[WithMargin, float | None]:
-    """The scorer, and the drop it promises: `drop`, or the least that these shots allow."""
-    shots = int(usable_shots(problem.label).sum())
-    if drop is None or drop == 100 or not shots or len(problem.names) == problem.targets:
-        return WithMargin(method(problem), problem.targets, 0.0), None
-    drop = max(drop, least_drop(shots))
-    return calibrated(method, problem, drop, seed), drop
 
 
 def _report(

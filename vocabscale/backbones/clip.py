@@ -34,9 +34,16 @@ def load_clip(name: str, device: torch.device) -> Backbone:
     model, preprocess = open_clip.create_model_from_pretrained(
         architecture, tag, device=device, force_quick_gelu=quick_gelu
     )
+    return wrap(name, model, preprocess, open_clip.get_tokenizer(architecture))
+
+
+def wrap(name: str, model: Any, preprocess: Any, tokenizer: Any) -> Backbone:
+    """Freeze an open_clip model, and put it behind the backbone interface."""
     model.eval().requires_grad_(False)
-    text = _text_tower(model, open_clip.get_tokenizer(architecture))
-    scale = float(model.logit_scale.exp())  # SigLIP's bias is the same for all names, so is left out
+    text, device = _text_tower(model, tokenizer), model.logit_scale.device
+    scale = float(
+        model.logit_scale.exp()
+    )  # SigLIP's bias is the same for all names, so is left out
     return Backbone(name, device, scale, _image_tower(model, preprocess), lambda: text)
 
 
@@ -104,10 +111,12 @@ def _text_tower(model: Any, tokenizer: Any) -> TextTower:
 
 
 def _packed(tower: Any, chunk: Chunk, x: Tensor) -> Tensor:
-    """All prompts as one sequence: each sees the shared tokens and its own, at its own positions."""
+    """One sequence, in which a prompt sees the shared tokens and its own, at its own positions."""
     length = x.shape[1]
     prompt, position = chunk.packed // length, chunk.packed % length
-    sees = (position[:, None] >= position) & ((prompt[:, None] == prompt) | (position < chunk.shared))
+    sees = (position[:, None] >= position) & (
+        (prompt[:, None] == prompt) | (position < chunk.shared)
+    )
     x = x.flatten(0, 1)[chunk.packed] + tower.positional_embedding[position]
     mask = x.new_zeros(sees.shape).masked_fill(~sees, -torch.inf)
     pooled = tower.ln_final(tower.transformer(x[None], attn_mask=mask)[0, chunk.ends])

@@ -79,7 +79,10 @@ class Prompts:
         )
         self.lead = _common(bare_cat, bare_dog)
         before, after = cat[: _common(cat, dog)], cat[::-1][: _common(cat[::-1], dog[::-1])]
-        special = {*bare_cat[: self.lead], *bare_cat[::-1][: _common(bare_cat[::-1], bare_dog[::-1])]}
+        special = {
+            *bare_cat[: self.lead],
+            *bare_cat[::-1][: _common(bare_cat[::-1], bare_dog[::-1])],
+        }
         self.spans = []
         for name, tokens in zip(names, self.tokens, strict=True):
             start, stop = _common(tokens, before), len(tokens) - _common(tokens[::-1], after)
@@ -145,7 +148,10 @@ class Prompts:
         return Chunk(ids, real, slot, self.shared, packed, ends)
 
     def encode(
-        self, words: Tensor | None = None, context: Tensor | None = None, deep: Sequence[Tensor] = ()
+        self,
+        words: Tensor | None = None,
+        context: Tensor | None = None,
+        deep: Sequence[Tensor] = (),
     ) -> Tensor:
         """Unit embeddings (names, d).
 
@@ -168,7 +174,9 @@ class Prompts:
     ) -> Tensor:
         x = self.tower.table.weight[chunk.ids]  # (n, L, w)
         if words is not None:
-            x = torch.where(chunk.slot[..., None] < 0, x, F.embedding(chunk.slot.clamp(min=0), words))
+            x = torch.where(
+                chunk.slot[..., None] < 0, x, F.embedding(chunk.slot.clamp(min=0), words)
+            )
         if context is not None:
             x = overwrite(x, context, self.lead)
         with ExitStack() as stack, mixed_precision(self.device):

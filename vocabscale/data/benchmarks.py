@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torchvision
 from open_clip import IMAGENET_CLASSNAMES
 from timm.data import ImageNetInfo
@@ -61,7 +62,7 @@ def data_root(data: str | None) -> Path:
 
 
 def shipped(name: str, backbone: str = "stitched-vit") -> Path:
-    return SHIPPED / f"{name}.{backbone}.npz"
+    return SHIPPED / f"{name}.{backbone.removesuffix('-mpnet')}.npz"  # the same image tower
 
 
 def load_benchmark(name: str, backbone: Backbone, root: Path, pixels: bool = False) -> Benchmark:
@@ -71,21 +72,31 @@ def load_benchmark(name: str, backbone: Backbone, root: Path, pixels: bool = Fal
         if data.backbone not in (None, backbone.name):
             raise InputError(f"{name} was encoded with {data.backbone}, not {backbone.name}.")
         return Benchmark(Path(name).stem, data)
-    if name in SOURCES and shipped(name, backbone.name).exists() and not pixels:
-        return Benchmark(name, Embeddings.load(shipped(name, backbone.name)))
+    if name in SOURCES and shipped(name, backbone.name).exists():
+        data = Embeddings.load(shipped(name, backbone.name))
+        if not pixels:
+            return Benchmark(name, data)
+        test, train, _ = _photos(name, root)
+        if list(map(len, test.values())) == np.bincount(data.label).tolist() and train:
+            return Benchmark(name, data, _flat(train), _flat(test))  # the images that were shipped
     test, train, groups = _photos(name, root)
     rng = random.Random(0)
     if train is None:  # one folder for each class: half of it, up to the pool, is for training
         mixed = {c: rng.sample(list(photos), len(photos)) for c, photos in test.items()}
         train = {c: photos[: min(POOL, (len(photos) + 1) // 2)] for c, photos in mixed.items()}
         test = {c: photos[len(train[c]) :] for c, photos in mixed.items()}
+        if not any(test.values()):
+            raise InputError(f"Each class of {name} has one image, so none is left to test on.")
     train = {c: p if len(p) <= POOL else rng.sample(list(p), POOL) for c, p in train.items()}
     vocabulary = []
     if name in ("birds150", "butterflies100"):  # their further names are stored with the embeddings
         vocabulary = Embeddings.load(shipped(name)).names
     data = embed(backbone, test, train, vocabulary, groups)
-    flat = ([p for photos in split.values() for p in photos] for split in (train, test))
-    return Benchmark(Path(name).name, data, *flat)
+    return Benchmark(Path(name).name, data, _flat(train), _flat(test))
+
+
+def _flat(classes: Classes) -> list[Photo]:
+    return [photo for photos in classes.values() for photo in photos]
 
 
 def _photos(name: str, root: Path) -> tuple[Classes, Classes | None, dict[str, str] | None]:

@@ -66,7 +66,9 @@ def _read(path: StrPath) -> dict[str, np.ndarray]:
             try:
                 arrays[name] = file[name]
             except ValueError as error:
-                raise ValueError(f"`{name}` must be a plain array, not objects ({error}).") from None
+                raise ValueError(
+                    f"`{name}` must be a plain array, not objects ({error})."
+                ) from None
             if name == "names" and arrays[name].size > MAX_NAMES:
                 raise ValueError(f"it has more than the limit of {MAX_NAMES:,} names.")
         return arrays
@@ -101,7 +103,9 @@ def _checked(arrays: dict[str, Any]) -> dict[str, Any]:
                 f"`{name}` is out of range: it runs from {values.min()} to {values.max()}, "
                 f"and the rows of `text` from 0 to {len(arrays['text']) - 1}."
             )
-    if "train_anchor" in arrays and len(arrays["train_anchor"]) != len(arrays.get("train_image", ())):
+    if "train_anchor" in arrays and len(arrays["train_anchor"]) != len(
+        arrays.get("train_image", ())
+    ):
         raise ValueError("`train_anchor` needs one row for each row of `train_image`.")
     if "backbone" in arrays:
         arrays["backbone"] = str(arrays["backbone"])

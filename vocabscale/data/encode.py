@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,10 @@ def open_names(
         part = [plain(name) for name in everything[start : start + SLICE]]
         for i, tokens in enumerate(Prompts(backbone.text, part, template).tokens, start):
             twin = first.setdefault(np.array(tokens, np.int32).tobytes(), i)
-            if i < len(targets) and (twin := min(twin, spelling.setdefault(key(targets[i]), i))) < i:
+            if (
+                i < len(targets)
+                and (twin := min(twin, spelling.setdefault(key(targets[i]), i))) < i
+            ):
                 raise InputError(
                     f"The classes {targets[twin]!r} and {targets[i]!r} are the same name to "
                     f"{backbone.name}. Merge them, or give one another name with --rename."
@@ -107,7 +109,9 @@ def embed(
     image, label, _ = split(test)
     train_image, train_label, anchor = split(train) if train else (None, None, None)
     text = backbone.encode_names([plain(name) for name in names]).cpu().numpy()
-    return Embeddings(image, label, text, names, group, train_image, train_label, anchor, backbone.name)
+    return Embeddings(
+        image, label, text, names, group, train_image, train_label, anchor, backbone.name
+    )
 
 
 def encode(

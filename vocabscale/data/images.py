@@ -13,7 +13,9 @@ Photo = StrPath | Image.Image
 MAX_PIXELS = 250_000_000  # above a 200-megapixel phone photo
 MAX_ASPECT = 100  # resizing the short side of a sliver would make the long side enormous
 # HEIC is listed so that it is refused by name, not passed over, when Pillow has no plug-in for it.
-SUFFIXES = frozenset(".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .ppm .tif .tiff .webp".split())
+SUFFIXES = frozenset(
+    ".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .ppm .tif .tiff .webp".split()
+)
 SPLITS = {"train": ("train", "training"), "test": ("test", "testing", "val", "valid", "validation")}
 
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or MAX_PIXELS, MAX_PIXELS)

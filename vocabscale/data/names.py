@@ -76,7 +76,9 @@ def _read_rows(path: Path) -> list[list[str]]:
     if 2 * sum(separator in line for line in lines) <= len(lines):
         separator = "\0"  # one column: a comma is part of a name
     try:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        )
         rows = [[" ".join(cell.split()) for cell in row] for row in reader]
     except csv.Error as error:
         raise InputError(f"{path} is not valid CSV: {error}.") from error

@@ -35,7 +35,9 @@ def _parameters(pairs: Sequence[Sequence[str]], file: str | None) -> dict[str, A
     try:
         values = yaml.safe_load(read_text(Path(file)).expandtabs()) if file else {}
     except yaml.YAMLError as error:
-        raise InputError(f"{file} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+        raise InputError(
+            f"{file} is not valid YAML or JSON: {' '.join(str(error).split())}"
+        ) from None
     if not isinstance(values, dict):
         raise InputError(f"{file} must hold lines of NAME: VALUE.")
     given = [*values.items(), *pairs]
@@ -63,7 +65,10 @@ def cleaned(notebook: Any) -> Any:
 
 
 def execute(
-    notebook: str, pairs: Sequence[Sequence[str]] = (), file: str | None = None, out: str | None = None
+    notebook: str,
+    pairs: Sequence[Sequence[str]] = (),
+    file: str | None = None,
+    out: str | None = None,
 ) -> Path:
     """Run a notebook in the current folder, and write it there or to `out` if it succeeds."""
     source, parameters = source_notebook(notebook), _parameters(pairs, file)
@@ -78,7 +83,9 @@ def execute(
                 path, None, parameters, stderr_file=sys.stderr, start_timeout=300
             )
         except papermill.PapermillExecutionError as error:
-            cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
+            cause = (
+                error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
+            )
             raise InputError(f"{Path(notebook).stem}: {cause}") from error
     target = Path(out or f"{Path(notebook).stem}.ipynb")
     with replacing(target) as temporary:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import torch
+
 from vocabscale.lab.run import Run
 from vocabscale.lab.tasks import Task
 from vocabscale.methods.adapter import clip_adapter
@@ -18,7 +20,7 @@ from vocabscale.methods.maple import maple
 from vocabscale.methods.margin import Method, calibrated
 from vocabscale.methods.names import tune_names
 from vocabscale.methods.probe import linear_probe
-from vocabscale.methods.problem import Scorer
+from vocabscale.methods.problem import Problem, Scorer
 from vocabscale.methods.prototype import prototype
 from vocabscale.methods.svft import svft
 from vocabscale.methods.transclip import transclip
@@ -45,7 +47,7 @@ TRAINED: dict[str, tuple[Callable[..., Scorer], str]] = {
     "MaPLe (U)": (partial(maple, universe=True), "MaPLe"),
 }
 # What the notebook `settings` chooses, and checks: for coarse classes, and for fine-grained ones.
-# It is Adam's step size, GRPO's for GTMA, and the inverse of the penalty for the probe.
+# It is Adam's step size, GRPO's for GTMA, the probe's inverse penalty, and TransCLIP's logit scale.
 CHOSEN = {
     "CoOp": (0.01, 0.01),
     "CoOp (U)": (0.01, 0.01),
@@ -59,10 +61,11 @@ CHOSEN = {
     "Linear probe": (1.0, 1.0),
     "GTMA": (0.3, 0.3),
     "GTMA, unlabelled": (0.3, 0.3),
+    "TransCLIP": (100.0, 100.0),
     "CoCoOp": (0.001, 0.001),
 }
 COARSE = ("cifar100", "tiny-entity13", "entity13", "living17")
-SMALL_BATCHES = {"CoCoOp": (5, 1), "MaPLe": (3, 4)}  # epochs and batch
+SMALL_BATCHES = {"CoCoOp": (5, 1), "MaPLe": (2, 2)}  # epochs and batch
 
 
 def recipe(run: Run, family: str, task: Task, step: float | None = None) -> Recipe:
@@ -109,9 +112,14 @@ def method(run: Run, name: str, task: Task, step: float | None = None, **options
         "Prototype": prototype,
         "Nearest mean": lambda p: p.scorer(class_anchors(p)),
         "Nearest mean, unlabelled": lambda p: p.scorer(confident_anchors(p)),
-        "TransCLIP": lambda p: partial(transclip, text=p.text, **options),
+        "TransCLIP": partial(_transclip, scale=step or chosen("TransCLIP", task)),
     }
     return untrained[name]
+
+
+def _transclip(problem: Problem, scale: float) -> Scorer:
+    """It labels the test images jointly, and is given the unlabelled training images too."""
+    return lambda x: transclip(torch.cat([x, problem.feature]), problem.text, scale=scale)[: len(x)]
 
 
 def fit(run: Run, name: str, max_drop: float | None = None, **options: Any) -> Fit:
@@ -119,7 +127,9 @@ def fit(run: Run, name: str, max_drop: float | None = None, **options: Any) -> F
 
     def fitted(task: Task) -> Scorer:
         made = method(run, name, task, **options)
-        return calibrated(made, task.problem, max_drop, task.seed) if max_drop else made(task.problem)
+        return (
+            calibrated(made, task.problem, max_drop, task.seed) if max_drop else made(task.problem)
+        )
 
     return fitted
 

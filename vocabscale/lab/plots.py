@@ -69,7 +69,8 @@ def lines(
     band: str | None = "se",
     sharey: bool = False,
 ) -> None:
-    """Mean curves. A band is one standard error (`se`) or standard deviation (`sd`)."""
+    """Mean curves. A band is one standard error (`se`), one standard deviation (`sd`), or the
+    `range` from the frame's `low` to its `high`."""
     colours, dashes = _style(list(frame[hue].unique()))
     grid = sns.relplot(
         frame,
@@ -80,9 +81,10 @@ def lines(
         style=hue,
         col=col,
         row=row,
+        col_wrap=2 if col and not row and frame[col].nunique() > 3 else None,
         palette=colours,
         dashes=dashes,
-        errorbar=band,
+        errorbar=None if band == "range" else band,
         err_kws={"alpha": 0.15, "linewidth": 0},
         height=PANEL[1],
         aspect=PANEL[0] / PANEL[1] * (1 if col else 1.4),
@@ -90,6 +92,9 @@ def lines(
     )
     grid.set_axis_labels(xlabel, ylabel).legend.set_title(None)
     grid.set_titles(": ".join(f"{{{k}_name}}" for k, v in (("row", row), ("col", col)) if v))
+    if band == "range":
+        for name, part in frame.groupby(hue):
+            grid.ax.fill_between(part[x], part.low, part.high, color=colours[str(name)], alpha=0.15)
     if log:
         for axis in grid.axes.flat:
             axis.set_xscale("log")

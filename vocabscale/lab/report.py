@@ -27,6 +27,7 @@ LABELS = {
     "capture_at_drop": "Capture at a drop of 5",
     "adversarial": "Among V + S*",
     "adversarial_own": "Among V + own S*",
+    "objective": "Objective (% of full)",
     "ood": "OOD",
     "sc": "SC",
     "open": "Open",
@@ -58,7 +59,9 @@ def describe(run: Run, **settings: Any) -> None:
     """Say what this run is. Every result on a page is under this line."""
     note(backbone=run.backbone_name)
     given = {k: getattr(run, k) for k in ("epochs", "lr", "shots") if getattr(run, k) is not None}
-    facts = {"preset": run.preset, "backbone": run.backbone_name, "seed": run.seed} | given | settings
+    facts = (
+        {"preset": run.preset, "backbone": run.backbone_name, "seed": run.seed} | given | settings
+    )
     print("; ".join(f"{key} {value}" for key, value in facts.items()))
 
 
@@ -122,3 +125,15 @@ def verdicts(*claims: Claim, source: str = "Quoted") -> None:
         glue(f"ours.{claim.key}", claim.ours, display=False)
     rows = {c.text: {source: c.quoted, "Ours": c.ours, "Verdict": c.verdict} for c in claims}
     show(pd.DataFrame.from_dict(rows, orient="index"), key="verdicts")
+
+
+def choices(trials: pd.DataFrame, key: str) -> None:
+    """The scores of a search, and each method's chosen value, glued as `chosen.key.method`."""
+    rows = {}
+    for method, part in trials.groupby("method", sort=False):
+        best = f"{part.value[part.chosen].item():g}"
+        glue(_slug("chosen", key, method), best, display=False)
+        tried = zip(part.value, part.score, strict=True)
+        cells = {f"try {i}": f"{value:g}: {score:.1f}" for i, (value, score) in enumerate(tried, 1)}
+        rows[method] = cells | {"chosen": best}
+    show(pd.DataFrame.from_dict(rows, orient="index"))

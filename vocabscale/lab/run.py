@@ -103,6 +103,11 @@ class Run:
             self._makers[dataset, pixels] = TaskMaker(benchmark, self.backbone, text)
         return self._makers[dataset, pixels]
 
+    def external(self, given: str | None, name: str) -> str | None:
+        """A file that is not shipped: the one given, or the one in `data` if it is there."""
+        usual = self.root / name
+        return given or (str(usual) if usual.exists() and self.preset != "smoke" else None)
+
     def sizes(self, shots: int = 16, **others: Any) -> Sizes:
         return Sizes(self.shots or shots, **others)
 

@@ -14,7 +14,7 @@ from vocabscale.data.embeddings import Embeddings
 from vocabscale.data.names import distinct, key, plain
 from vocabscale.data.wordnet import synsets
 from vocabscale.lab.tasks import Task, TaskMaker
-from vocabscale.methods.margin import WithMargin, folds, held_out_gaps, margin_for
+from vocabscale.methods.margin import WithMargin, folds, held_out_gaps, least_drop, margin_for
 from vocabscale.methods.problem import Problem
 from vocabscale.methods.prototype import prototype
 from vocabscale.metrics.forecast import Threats
@@ -47,7 +47,9 @@ class Universe:
     def of_file(cls, title: str, data: Embeddings, device: torch.device) -> "Universe":
         imaged, label = np.unique(data.label, return_inverse=True)
         order = [*imaged, *np.setdiff1d(np.arange(len(data.names)), imaged)]
-        feature, text = (F.normalize(torch.as_tensor(x, device=device)) for x in (data.image, data.text[order]))
+        feature, text = (
+            F.normalize(torch.as_tensor(x, device=device)) for x in (data.image, data.text[order])
+        )
         names = [data.names[i] for i in order]
         return cls(title, feature, torch.as_tensor(label, device=device), text, names, len(imaged))
 
@@ -86,7 +88,9 @@ def related_columns(universe: Universe) -> set[int]:
 
     def related(name: str) -> bool:
         words = name.split()
-        return key(name) in synonyms or any(key("".join(words[i:])) in classes for i in range(len(words)))
+        return key(name) in synonyms or any(
+            key("".join(words[i:])) in classes for i in range(len(words))
+        )
 
     return {column for column in universe.open_columns if related(universe.names[column])}
 
@@ -119,6 +123,7 @@ def measured_drops(task: Task, levels: Sequence[float]) -> pd.DataFrame:
     problem, m = task.problem, task.problem.targets
     scorer, gaps, mine = prototype(problem), held_out_gaps(prototype, problem), task.label < m
     feature, label = task.feature[mine], task.label[mine]
+    levels = [level for level in levels if level >= least_drop(len(gaps))]
     closed = accuracy(scorer(feature)[:, :m], label)
     margins = (WithMargin(scorer, m, margin_for(gaps, level)) for level in levels)
     drops = [closed - accuracy(with_margin(feature), label) for with_margin in margins]

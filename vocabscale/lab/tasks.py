@@ -10,6 +10,7 @@ from torch import Tensor
 
 from vocabscale.backbones.backbone import Backbone
 from vocabscale.data.benchmarks import Benchmark
+from vocabscale.data.encode import open_names
 from vocabscale.data.images import Photo
 from vocabscale.data.names import key, plain
 from vocabscale.files import InputError
@@ -60,6 +61,23 @@ class TaskMaker:
     @property
     def imaged(self) -> list[int]:
         return sorted(set(self.benchmark.data.label.tolist()) & set(self.benchmark.columns))
+
+    @property
+    def names(self) -> list[str]:
+        return [plain(self.benchmark.data.names[i]) for i in self.benchmark.columns]
+
+    def with_names(self, names: Sequence[str]) -> "TaskMaker":
+        """With further open names, and without the benchmark's own groups."""
+        data = self.benchmark.data
+        new = open_names(self.backbone, data.names, names)
+        text = torch.cat([self.text, self.backbone.encode_names([plain(name) for name in new])])
+        data = replace(data, names=data.names + new, text=text.cpu().numpy(), group=None)
+        return TaskMaker(replace(self.benchmark, data=data), self.backbone, text)
+
+    def whole(self, sizes: Sizes, seed: int) -> Task:
+        """Every class with images is a target, and any other names are one further block."""
+        rest = sorted(set(self.benchmark.columns) - set(self.imaged))
+        return self.make([self.imaged, rest], f"seed {seed}", sizes, seed)
 
     def make(self, blocks: Sequence[Sequence[int]], title: str, sizes: Sizes, seed: int) -> Task:
         """The task whose vocabulary is `blocks` of name numbers, with the first as the target."""
@@ -114,7 +132,12 @@ class TaskMaker:
         ]
 
     def drawn(
-        self, size: int, sizes: Sizes, seed: int, imaged: int | None = None, names: int | None = None
+        self,
+        size: int,
+        sizes: Sizes,
+        seed: int,
+        imaged: int | None = None,
+        names: int | None = None,
     ) -> Task:
         """Random blocks of `size` names, those with images first.
 
@@ -122,7 +145,8 @@ class TaskMaker:
         """
         rng, rest = random.Random(seed), sorted(set(self.benchmark.columns) - set(self.imaged))
         order = (rng.sample(self.imaged, len(self.imaged)) + rng.sample(rest, len(rest)))[:names]
-        size = min(size, len(self.imaged) // 2)
+        if not (size := min(size, len(self.imaged) // 2)):
+            raise InputError(f"{self.benchmark.name} needs two classes that have test images.")
         blocks = [order[i : i + size] for i in range(0, len(order), size)]
         task = self.make(blocks, f"seed {seed}", sizes, seed)
         kept = task.label < (imaged or len(order))

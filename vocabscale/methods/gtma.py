@@ -55,7 +55,9 @@ def gtma(problem: Problem, settings: Settings = TUNED, *, purified: bool = True)
     return problem.scorer(pseudo_words(problem, class_anchors(problem, purified), settings).text)
 
 
-def gtma_unlabelled(problem: Problem, settings: Settings = TUNED, *, purified: bool = True) -> Linear:
+def gtma_unlabelled(
+    problem: Problem, settings: Settings = TUNED, *, purified: bool = True
+) -> Linear:
     """With unlabelled images; each pseudo-word starts as its name's own tokens."""
     prompts = problem.prompts(problem.rivals(universe=False))
     anchor = confident_anchors(problem, purified)
@@ -71,7 +73,9 @@ class Reading:
     scores: Tensor  # (images, names): the largest is the nearest class
 
 
-def gtma_per_image(problem: Problem, settings: Settings = TUNED, *, purified: bool = True) -> Reading:
+def gtma_per_image(
+    problem: Problem, settings: Settings = TUNED, *, purified: bool = True
+) -> Reading:
     trace = pseudo_words(problem, anchors(problem, purified), settings)
     nearest = initialiser(problem.backbone, problem.template).nearest_words(trace.words[-1])
     return Reading(trace.words[-1], nearest, zero_shot(problem)(trace.text))

@@ -30,7 +30,7 @@ class Initialiser:
     layers: list[tuple[Tensor, Tensor]]
 
     def standard(self, x: Tensor) -> Tensor:
-        # Rescaled after centring, since images lie much further than prompts from the prompts' mean.
+        # Rescaled after centring, since images lie further than prompts from the prompts' mean.
         x = F.normalize(F.normalize(x, dim=-1) - self.text.mean(0), dim=-1) * x.shape[1] ** 0.5
         skip, first, second = self.layers
         return F.linear(x, *skip) + F.linear(F.gelu(F.linear(x, *first)), *second)

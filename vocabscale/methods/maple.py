@@ -18,17 +18,19 @@ from vocabscale.data.cache import BATCH
 from vocabscale.data.images import Photo, read_image
 from vocabscale.files import InputError
 from vocabscale.methods.descent import Descent, Recipe, learnable, linear_layer
-from vocabscale.methods.problem import Problem, Scorer
+from vocabscale.methods.problem import OnPhotos, Problem
 
 
 def maple(
     problem: Problem, recipe: Recipe, *, universe: bool = False, length: int = 2, depth: int = 9
-) -> Scorer:
+) -> OnPhotos:
     """`depth` is cut to the shallower tower's number of blocks."""
     backbone, vision = problem.backbone, problem.backbone.vision
     blocks, stem = vision.blocks, vision.stem
     if blocks is None or stem is None or backbone.text.blocks is None:
-        raise InputError(f"MaPLe needs a plain ViT and text transformer; {backbone.name} is not so.")
+        raise InputError(
+            f"MaPLe needs a plain ViT and text transformer; {backbone.name} is not so."
+        )
     if not problem.photos:
         raise InputError("MaPLe needs the shots' pixels: give the dataset as a folder of images.")
     depth = min(depth, len(blocks), len(backbone.text.blocks))
@@ -49,7 +51,9 @@ def maple(
         visual = [F.linear(p, *affine) for p, affine in zip([first, *deep], maps, strict=True)]
         appended = visual[0].expand(len(pixels), -1, -1)
         with ExitStack() as hooks:
-            hooks.enter_context(stem.register_forward_hook(lambda *a: torch.cat([a[2], appended], 1)))
+            hooks.enter_context(
+                stem.register_forward_hook(lambda *a: torch.cat([a[2], appended], 1))
+            )
             for block, rows in zip(blocks[1:], visual[1:], strict=False):
                 hooks.enter_context(overwrite_input(block, rows, -len(first)))
             return backbone.scale * F.normalize(vision(pixels)[0], dim=-1)
@@ -67,4 +71,4 @@ def maple(
         starts = trange(0, len(photos), BATCH, desc="MaPLe", delay=3, leave=False)
         return torch.cat([encode_images(load(photos[i : i + BATCH])) for i in starts]) @ text.T
 
-    return scorer
+    return OnPhotos(scorer)

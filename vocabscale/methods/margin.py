@@ -10,14 +10,14 @@ weights use all shots, so the gaps come from slightly weaker models, and the bou
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from vocabscale.files import InputError
-from vocabscale.methods.problem import Problem, Scorer
+from vocabscale.methods.problem import OnPhotos, Problem, Scorer
 from vocabscale.methods.prototype import left_out_scores, prototype
 from vocabscale.metrics.openness import CHUNK, cosines
 
@@ -33,6 +33,12 @@ class WithMargin:
     def __call__(self, images: object) -> Tensor:
         scores = self.scorer(images)
         return torch.cat([scores[:, : self.targets] - self.margin, scores[:, self.targets :]], 1)
+
+
+def score(scorer: Scorer, feature: Tensor, photos: Sequence[object]) -> Tensor:
+    """The logits of some images, given to the scorer in the form that it takes."""
+    inner = scorer.scorer if isinstance(scorer, WithMargin) else scorer
+    return scorer(photos if isinstance(inner, OnPhotos) else feature).detach()
 
 
 def usable_shots(label: Tensor) -> Tensor:
@@ -61,7 +67,7 @@ def held_out_gaps(method: Method, problem: Problem, count: int = 4, seed: int = 
         step = CHUNK // len(problem.names) + 1
         for start in range(0, len(held.label), step):
             rows = slice(start, start + step)
-            scores = scorer(held.photos[rows] or held.feature[rows])
+            scores = score(scorer, held.feature[rows], held.photos[rows])
             parts.append(scores.gather(1, held.label[rows, None])[:, 0] - scores[:, m:].amax(1))
     return torch.cat(parts)
 
@@ -88,10 +94,23 @@ def margin_for(gaps: Tensor, max_drop: float) -> float:
     return float(gaps.kthvalue(rank(len(gaps), max_drop)).values)
 
 
-def calibrated(method: Method, problem: Problem, max_drop: float = 5.0, seed: int = 0) -> WithMargin:
+def calibrated(
+    method: Method, problem: Problem, max_drop: float = 5.0, seed: int = 0
+) -> WithMargin:
     """Any method, with the margin that limits its drop to `max_drop` points."""
     rank(int(usable_shots(problem.label).sum()), max_drop)  # refuse before any tuning
     margin = 0.0
     if len(problem.names) > problem.targets:
         margin = margin_for(held_out_gaps(method, problem, seed=seed), max_drop)
     return WithMargin(method(problem), problem.targets, margin)
+
+
+def best_promise(
+    method: Method, problem: Problem, max_drop: float | None, seed: int = 0
+) -> tuple[WithMargin, float | None]:
+    """The scorer, and the drop it promises: `max_drop`, or the least that these shots allow."""
+    shots = int(usable_shots(problem.label).sum())
+    if max_drop is None or max_drop == 100 or not shots or len(problem.names) == problem.targets:
+        return WithMargin(method(problem), problem.targets, 0.0), None
+    max_drop = max(max_drop, least_drop(shots))
+    return calibrated(method, problem, max_drop, seed), max_drop

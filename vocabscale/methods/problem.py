@@ -12,7 +12,7 @@ from vocabscale.backbones.backbone import Backbone
 from vocabscale.backbones.text import TEMPLATE, Prompts
 from vocabscale.data.images import Photo
 
-# Unnormalised image features (for MaPLe, photos) to logits (images, names).
+# Unnormalised image features (for `OnPhotos`, photos) to logits (images, names).
 Scorer = Callable[[Any], Tensor]
 
 
@@ -71,3 +71,13 @@ class Linear:
 
     def __call__(self, feature: Tensor) -> Tensor:
         return self.scale * F.normalize(feature, dim=-1) @ self.weights.T
+
+
+@dataclass(frozen=True)
+class OnPhotos:
+    """Marks a scorer that takes photos, because it changes what the image tower makes of them."""
+
+    scorer: Scorer
+
+    def __call__(self, photos: Sequence[Photo]) -> Tensor:
+        return self.scorer(photos)

@@ -12,7 +12,9 @@ def shot_means(problem: Problem) -> Tensor:
 
 def prototype(problem: Problem) -> Linear:
     """Without a margin, its targets outscore every open name: see `margin.py`."""
-    return problem.scorer(F.normalize(problem.text[: problem.targets] + shot_means(problem), dim=-1))
+    return problem.scorer(
+        F.normalize(problem.text[: problem.targets] + shot_means(problem), dim=-1)
+    )
 
 
 def left_out_scores(problem: Problem) -> Tensor:

@@ -129,7 +129,7 @@ def select_names(target_logits: Tensor, open_logits: Tensor, k: int) -> Tensor:
     The logits have shapes (shots, targets) and (shots, open names). Returns a tensor of `k` column
     indices of `open_logits`, in the order chosen.
     """
-    target, others = (torch.as_tensor(x).detach() for x in (target_logits, open_logits))
+    target, others = target_logits.detach(), open_logits.detach()
     if target.ndim != 2 or others.ndim != 2 or len(target) != len(others) or not target.numel():
         raise InputError(
             "The logits must have shapes (shots, targets) and (shots, open names), "

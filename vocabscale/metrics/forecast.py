@@ -22,9 +22,9 @@ TOP = 160  # scores kept for each image: enough for the tail of any half of the 
 DRAWS = 200
 FEWEST = 8  # open names needed to extrapolate
 # The tail is a model, and its error grows with the reach. Going x times beyond the names at hand,
-# the interval treats the number of further names as uncertain by a factor of x^0.25 (one standard
+# the interval treats the number of further names as uncertain by a factor of x^0.3 (one standard
 # deviation). This and the tail's length were chosen on CIFAR-100's training images.
-MODEL_ERROR = 0.25
+MODEL_ERROR = 0.3
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ class Threats:
     def _survival(self, size: int) -> Tensor:
         n, k = self.at_hand.double(), self.beaten_by.double()
         left = (n - size).clamp(min=0)
-        ratio = (n - k + 1).lgamma() - (n + 1).lgamma() + (left + 1).lgamma() - (left - k + 1).lgamma()
+        ratio = (
+            (n - k + 1).lgamma() - (n + 1).lgamma() + (left + 1).lgamma() - (left - k + 1).lgamma()
+        )
         return ratio.exp().where(k <= left, 0).clamp(max=1)
 
     def forecast(self, size: int, seed: int = 0) -> tuple[float, float, float]:
@@ -98,7 +100,9 @@ class Threats:
             )
         else:
             further = (size - self.at_hand).clamp(min=0)
-            accuracy = float(self.weight @ (self._survival(size) * _outlasts(self.lead, self.at_hand, further)))
+            accuracy = float(
+                self.weight @ (self._survival(size) * _outlasts(self.lead, self.at_hand, further))
+            )
             # Estimates from random halves of the names vary as much as this one would over
             # fresh lists, and one synonym can take a whole class, so names are what is resampled.
             draws = np.array([self._from_half(size, rng) for _ in range(DRAWS)])
@@ -108,16 +112,23 @@ class Threats:
 
     def _drawn(self, share: float, rng: np.random.Generator) -> float:
         """The accuracy among one random share of the names."""
-        names = rng.choice(self.candidates, round(share * len(self.candidates)), False, shuffle=False)
+        names = rng.choice(
+            self.candidates, round(share * len(self.candidates)), False, shuffle=False
+        )
         lost = np.unpackbits(np.bitwise_or.reduce(self.bits[names], axis=0))[: len(self.label)]
         return float(self.weight.cpu().numpy() @ (1 - lost))
 
     def _from_half(self, size: int, rng: np.random.Generator) -> float:
         half = torch.as_tensor(rng.random(len(self.bits)) < 0.5, device=self.lead.device)
-        lead = self.lead.where(half[self.leader], -torch.inf).sort(1, descending=True).values
-        n, error = self.at_hand / 2, (size / self.size) ** (MODEL_ERROR * rng.standard_normal())
+        kept = half[self.leader]
+        rows = (self.weight > 0) & ~(kept & (self.lead >= 0)).any(1)
+        lead = self.lead[rows].where(kept[rows], -torch.inf).sort(1, descending=True).values
+        n, error = (
+            self.at_hand[rows] / 2,
+            (size / self.size) ** (MODEL_ERROR * rng.standard_normal()),
+        )
         further = (size - n).clamp(min=0) * error
-        return float(self.weight @ ((lead[:, 0] < 0) * _outlasts(lead, n, further)))
+        return float(self.weight[rows] @ _outlasts(lead, n, further))
 
     def costliest(self, names: Sequence[str], count: int = 5) -> list[dict[str, Any]]:
         """The names that take the most accuracy, and from which classes, the hardest hit first.
@@ -137,11 +148,13 @@ class Threats:
             if points[name] > 0:
                 taken = np.bincount(label, shares(self.bits[name])).round(9)
                 victims = [names[c] for c in np.argsort(-taken, kind="stable")[:3] if taken[c]]
-                found.append({"name": names[name], "points": float(points[name]), "takes_from": victims})
+                found.append(
+                    {"name": names[name], "points": float(points[name]), "takes_from": victims}
+                )
         return found
 
     def power_law(self, size: int) -> float:
-        """The usual forecast, for comparison: a line through the last decade of the log-log curve."""
+        """The usual forecast: a line through the last decade of the log-log curve."""
         sizes = np.geomspace(max(1, self.size / 10), self.size, 10).round()
         curve = np.log([max(self.exact(int(n)), 1e-9) for n in sizes])
         return math.exp(np.polyval(np.polyfit(np.log(sizes), curve, 1), math.log(size)))
@@ -150,7 +163,14 @@ class Threats:
 def _outlasts(lead: Tensor, at_hand: Tensor, further: Tensor) -> Tensor:
     """(N,): the chance that none of `further` new names beats the image, from its sorted leads."""
     known = lead.isfinite().sum(1, keepdim=True)
-    r = (at_hand[:, None].sqrt() / 3).round().clamp(3, TOP // 4).long().minimum(known - 1).clamp(min=1)
+    r = (
+        (at_hand[:, None].sqrt() / 3)
+        .round()
+        .clamp(3, TOP // 4)
+        .long()
+        .minimum(known - 1)
+        .clamp(min=1)
+    )
     threshold = lead.gather(1, r).double()
     scale = lead.double().cumsum(1).gather(1, r - 1) / r - threshold
     p = r / at_hand[:, None] * (threshold.clamp(max=0) / scale.clamp(min=1e-12)).exp()

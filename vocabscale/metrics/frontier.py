@@ -33,7 +33,7 @@ def frontier(scores: Tensor, label: Tensor, targets: int) -> dict[str, Tensor]:
 
 
 def summarise(curve: dict[str, Tensor], drop: float = 5.0) -> dict[str, float]:
-    """The area under target against open-class accuracy, and the capture that `drop` points cost."""
+    """The area under target against open-class accuracy, and the least capture at `drop`."""
     target = curve["acc_universe"]
     return {
         "area": float(torch.trapezoid(target, curve["acc_open"])) / 100,

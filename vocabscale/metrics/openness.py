@@ -26,7 +26,9 @@ def cosines(image: Tensor, text: Tensor) -> Iterator[Tensor]:
         yield image @ F.normalize(part.to(image.device), dim=-1).T
 
 
-def rivals(scores: Iterable[Tensor], label: Tensor, true: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+def rivals(
+    scores: Iterable[Tensor], label: Tensor, true: Tensor
+) -> Iterator[tuple[slice, Tensor, Tensor]]:
     """Each chunk's columns, its scores, and where a wrong name ties or beats `true`."""
     start = 0
     for part in scores:

@@ -1,0 +1,129 @@
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import open_clip
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from vocabscale import load_backbone
+from vocabscale.backbones.stitched import MINILM
+from vocabscale.cli import main
+from vocabscale.data.cache import image_features
+from vocabscale.data.images import find_images
+from vocabscale.lab.miniature import miniature
+from vocabscale.methods.problem import Problem
+
+VISION = {"image_size": 32, "patch_size": 8, "width": 48, "head_width": 16, "layers": 3}
+TEXT = {"width": 40, "heads": 2, "layers": 3}
+TOWERS = {
+    "native": {},
+    "custom": {"custom_text": True, "text_cfg": TEXT | {"proj_bias": True}},
+    "siglip": {
+        "custom_text": True,
+        "init_logit_bias": -10,
+        "text_cfg": TEXT | {"no_causal_mask": True, "pool_type": "last", "context_length": 32},
+    },
+    "bert": {
+        "text_cfg": {
+            "hf_model_name": MINILM,
+            "hf_tokenizer_name": MINILM,
+            "hf_pooler_type": "mean_pooler",
+            "hf_model_pretrained": False,
+            "context_length": 24,
+        },
+        "custom_text": True,
+    },
+    "resnet": {"vision_cfg": {"image_size": 32, "layers": [1, 1, 1, 1], "width": 8}},
+}
+CLASSES = ["red_apple", "Granny-Smith", "blue jay"]
+OPEN = [
+    "cherry",
+    "lime",
+    "kite (bird of prey)",
+    "sky",
+    "fire engine",
+    "frog",
+    "plum",
+    "red apple pie",
+]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["VOCABSCALE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Makes a real open_clip model with random weights, and gives its name and the model."""
+
+    @cache
+    def make(kind="native", seed=0):
+        folder = tmp_path_factory.mktemp(kind)
+        config = {"embed_dim": 32, "vision_cfg": VISION, "text_cfg": TEXT} | TOWERS[kind]
+        (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+        if kind == "bert":
+            open_clip.tokenizer.HFTokenizer(MINILM).save_pretrained(folder)
+        torch.manual_seed(seed)
+        model = open_clip.create_model(f"local-dir:{folder}").eval().requires_grad_(False)
+        save_file(model.state_dict(), folder / "open_clip_model.safetensors")
+        return f"local-dir:{folder}", model
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def clip(tiny):
+    return load_backbone(tiny()[0], "cpu")
+
+
+@pytest.fixture(scope="session")
+def stitched():
+    return load_backbone("stitched-vit", "cpu")
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    return miniature(tmp_path_factory.mktemp("photos"), CLASSES, 8)
+
+
+@pytest.fixture(scope="session")
+def make_problem(photos):
+    def make(backbone, shots=8):
+        files = [file for name in CLASSES for file in find_images(photos / name)[:shots]]
+        feature, anchor = (x.to(backbone.device) for x in image_features(backbone.vision, files))
+        label = torch.arange(3, device=backbone.device).repeat_interleave(shots)
+        names = ["red apple", "granny smith", "blue jay", *OPEN]
+        return Problem(
+            backbone, names, backbone.encode_names(names), 3, feature, label, anchor, files
+        )
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def problem(make_problem, clip):
+    return make_problem(clip)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, and gives its standard output."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        main([str(argument) for argument in arguments])
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def source_data():
+    folder = Path(os.environ.get("VOCABSCALE_DATA") or Path(__file__).parents[2] / "shared/data")
+    if not folder.is_dir():
+        pytest.skip("the source images and CLIP embeddings are absent; set VOCABSCALE_DATA")
+    return folder

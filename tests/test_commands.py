@@ -1,0 +1,254 @@
+"""The commands and the Python interface, as a user calls them."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import vocabscale
+from vocabscale import Classifier, InputError
+from vocabscale.data.cache import image_features
+from vocabscale.data.embeddings import Embeddings
+from vocabscale.data.images import find_images
+from vocabscale.defaults import METHODS
+from vocabscale.lab.miniature import miniature
+
+ROOT = Path(__file__).parents[1]
+OPEN = [
+    "granny smith",
+    "RED APPLE",
+    "Cherry_Pie",
+    "=1+1",
+    "大熊猫",
+    "cherry pie",
+    "a & b",
+    "a &amp; b",
+]
+NAMES = ["Granny-Smith", "blue jay", "red_apple", "Cherry_Pie", "=1+1", "大熊猫", "a & b"]
+
+
+@pytest.fixture
+def options(tiny, tmp_path):
+    (file := tmp_path / "names.txt").write_text("\n".join(OPEN), "utf-8")
+    return "--vocabulary", file, "--backbone", tiny()[0]
+
+
+@pytest.fixture(scope="module")
+def classifier(tiny, photos):
+    return vocabscale.tune(photos, OPEN, backbone=tiny()[0], method="prototype")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_tune_then_predict(cli, photos, options, tmp_path, method):
+    report = cli("tune", photos, *options, "--method", method, "--out", tmp_path / "model")
+    assert all(
+        words in report for words in ("6 held-out images", "zero-shot", "tuned", "dangerous")
+    )
+    files = [photos / "red_apple/3.png", photos / "blue jay/0.png", photos / "red_apple/3.png"]
+    lines = [
+        json.loads(line)
+        for line in cli("predict", tmp_path / "model", *files, "--json").splitlines()
+    ]
+    assert [line["image"] for line in lines] == list(map(str, files))
+    assert all(
+        set(line) == {"image", "name", "probability"} and line["name"] in NAMES for line in lines
+    )
+    saved = json.loads((tmp_path / "model/classifier.json").read_bytes())
+    assert (
+        saved["names"] == NAMES
+        and saved["backbone"] == options[-1]
+        and saved["format_version"] == 1
+    )
+    assert {"template", "seed", "method", "preprocessing"} <= set(saved["settings"])
+    assert "quick_gelu" in saved["settings"]["preprocessing"]
+    assert saved["settings"]["max_drop"] == (5 if method.startswith("prototype") else None)
+    if method == "prototype":
+        assert [line["name"] for line in lines] == ["red_apple", "blue jay", "red_apple"]
+
+
+def test_the_report_is_on_the_test_images_and_they_change_nothing(
+    tiny, photos, tmp_path, classifier
+):
+    shutil.copytree(photos, tmp_path / "train")
+    miniature(
+        tmp_path / "test", ["Red Apple", "blue_jay", "granny smith"], 5, seed=1
+    )  # two are swapped
+    tuned = vocabscale.tune(tmp_path, OPEN, backbone=tiny()[0], method="prototype")
+    assert (
+        torch.equal(tuned._weights, classifier._weights) and tuned.settings == classifier.settings
+    )
+    truth = {"Red Apple": "red_apple", "blue_jay": "blue jay", "granny smith": "Granny-Smith"}
+    hits = [
+        truth[Path(p["image"]).parent.name] == p["name"] for p in tuned.predict(tmp_path / "test")
+    ]
+    assert tuned.report["images"] == 15
+    assert tuned.report["tuned"]["acc_universe"] == pytest.approx(100 * np.mean(hits))
+
+
+def test_paths_pil_images_top_k_and_later_names(classifier, photos, tiny):
+    file = photos / "blue jay/1.png"
+    (by_path,), (by_image,) = (
+        classifier.predict(file, top_k=99),
+        classifier.predict(Image.open(file), top_k=99),
+    )
+    assert by_image["image"] is None and by_image["name"] == by_path["name"] == "blue jay"
+    assert sum(entry["probability"] for entry in by_path["top"]) == pytest.approx(1)
+    larger = classifier.with_names(["Blue-Jay", "cherry pie", "oak_tree"])
+    assert larger.names == [*NAMES, "oak_tree"]
+    torch.testing.assert_close(larger._weights[-1:], larger._backbone.encode_names(["oak tree"]))
+    classes = {"one": [Image.open(file)], "many": find_images(photos / "red_apple")}
+    uneven = vocabscale.tune(classes, ["cat"], backbone=tiny()[0])
+    assert uneven.predict(file)[0]["name"] == "one" and uneven.settings["max_drop"] == 11.2
+
+
+@pytest.mark.parametrize("method", METHODS[:-1])
+def test_one_image_and_no_vocabulary(cli, tiny, tmp_path, method):
+    folder = miniature(tmp_path / "photos", ["a", "b"], 1)
+    report = cli(
+        "tune",
+        folder,
+        "--backbone",
+        tiny()[0],
+        "--method",
+        method,
+        "--epochs" if method in ("svft", "gtma") else "--seed",
+        1,
+        "--out",
+        tmp_path / "m",
+    )
+    assert "none could be held out" in report
+    assert len(cli("predict", tmp_path / "m", folder, "--top-k", 2).splitlines()) == 5
+
+
+def test_a_saved_classifier_predicts_in_a_new_process(classifier, photos, tmp_path):
+    replace(classifier, _weights=-classifier._weights).save(tmp_path)
+    classifier.save(tmp_path)
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".safetensors"]
+    file = photos / "red_apple/0.png"
+    command = [sys.executable, "-m", "vocabscale", "predict", tmp_path, file, "--json"]
+    printed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert printed == pytest.approx(classifier.predict(file)[0])
+
+
+def test_a_failed_save_or_another_model_loses_nothing(classifier, tiny, tmp_path):
+    classifier.save(tmp_path)
+    with pytest.raises(TypeError):  # after the weights are written, before the manifest is
+        replace(classifier, _weights=-classifier._weights, report={"x": object()}).save(tmp_path)
+    assert torch.equal(Classifier.load(tmp_path)._weights, classifier._weights)
+    with pytest.raises(InputError, match="is not the model that"):
+        Classifier.load(tmp_path, backbone=tiny("native", 1)[0])
+
+
+def test_the_version_1_classifier_opens_whole(tmp_path):
+    saved = Classifier.load(ROOT / "tests/fixtures/classifier-1", device="cpu")
+    assert saved.names == ["blue", "green", "red", "crème brûlée", "dog"]
+    assert (saved.settings["method"], saved.settings["max_drop"], saved.report["images"]) == (
+        "prototype",
+        5,
+        6,
+    )
+    predictions = saved.predict(miniature(tmp_path, ["red", "green", "blue"], 1))
+    assert [p["name"] for p in predictions] == ["blue", "green", "red"]
+
+
+def test_encode_evaluate_and_forecast(cli, photos, options, tiny, tmp_path):
+    (rename := tmp_path / "rename.csv").write_text("folder,name\nblue jay,jaybird\n")
+    cli("encode", photos, *options, "--rename", rename, "--out", out := tmp_path / "e.npz")
+    with np.load(out) as file:
+        assert file["names"].tolist() == [NAMES[0], "jaybird", *NAMES[2:]]
+        assert file["image"].shape == (24, 32) and file["label"].tolist() == sorted([0, 1, 2] * 8)
+        np.testing.assert_allclose(
+            file["text"][2],
+            vocabscale.load_backbone(tiny()[0]).encode_names(["red apple"])[0].cpu(),
+            atol=1e-5,
+        )
+    figures = json.loads(cli("evaluate", out, "--json"))
+    for size, name in ((0, "acc_c"), (4, "acc_universe")):
+        assert json.loads(cli("forecast", out, "--size", size, "--json"))[
+            "accuracy"
+        ] == pytest.approx(figures[name])
+    assert "Acc-C" in cli("evaluate", out) and "90% interval" in cli("forecast", out, "--size", 2)
+    (groups := tmp_path / "g.csv").write_text(
+        "class,group\nred apple,x\nGranny Smith,x\nblue jay,y\n"
+    )
+    cli("encode", photos, *options, "--groups", groups, "--out", out)
+    assert Embeddings.load(out).group.tolist() == [0, 1, 0, 2, 3, 4, 5]
+    assert {"acc_c", "acc_e", "acc_s"} <= set(json.loads(cli("evaluate", out, "--json")))
+
+
+def test_a_second_run_encodes_nothing_and_a_killed_one_resumes(clip, tmp_path):
+    files, encoded = find_images(miniature(tmp_path / "a", ["x"], 20, seed=7)), []
+
+    def forward(pixels):
+        encoded.append(len(pixels))
+        if encoded == [8, 8]:
+            raise KeyboardInterrupt
+        return clip.vision.forward(pixels)
+
+    tower = replace(clip.vision, forward=forward)
+    with pytest.raises(KeyboardInterrupt):
+        image_features(tower, files)
+    first = image_features(tower, files)[0]
+    moved = find_images(shutil.copytree(tmp_path / "a", tmp_path / "b"))
+    assert torch.equal(image_features(tower, moved)[0], first) and encoded == [8, 8, 8, 4]
+    Image.new("RGB", (9, 9)).save(moved[0])
+    image_features(tower, moved)
+    image_features(replace(tower, preprocessing="other"), moved[:2])
+    assert encoded[4:] == [1, 2]
+
+
+def test_bad_input_gives_one_message(cli, photos, options, tmp_path):
+    twins = miniature(tmp_path / "twins", ["Oak_Tree", "oak tree"], 1)
+    broken = miniature(tmp_path / "broken", ["a"], 1)
+    (broken / "a/bad.jpg").write_text("not a photo")
+    out = ("--out", tmp_path / "out")
+    for arguments, message in [
+        (("tune", twins, *options, *out), "'Oak_Tree' and 'oak tree' are the same name"),
+        (("tune", broken, *options, *out), "Cannot read the image .*bad.jpg"),
+        (("tune", photos, *options, "--max-drop", 1, *out), "Too few shots.*takes 99 images"),
+        (("tune", photos, "--vocabulary", "absent.txt", *out), "No such file.*absent.txt"),
+        (("tune", photos, *options, "--out", options[1]), "names.txt is a file"),
+        (("encode", tmp_path / "absent", *out), "absent is not a folder"),
+        (("predict", tmp_path, photos), "not a usable saved classifier"),
+        (("evaluate", options[1]), "names.txt is not a usable embeddings file"),
+        (("run", "svtf"), "Unknown notebook 'svtf'. Did you mean svft"),
+        (("run", "svft", "-p", "epoch", 3), "Unknown parameter 'epoch'. Did you mean epochs"),
+    ]:
+        with pytest.raises(SystemExit, match=message) as stop:
+            cli(*arguments)
+        assert "\n" not in str(stop.value) and not (tmp_path / "out").exists()
+
+
+def test_run_names_the_extra_that_it_needs(cli, monkeypatch):
+    monkeypatch.delitem(sys.modules, "vocabscale.lab.execute", raising=False)
+    monkeypatch.setitem(sys.modules, "jupytext", None)
+    with pytest.raises(SystemExit, match=r"vocabscale\[notebooks\] \(jupytext is missing"):
+        cli("run", "svft")
+
+
+def test_help_and_import_do_not_load_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "vocabscale", "tune", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--max-drop" in done.stdout and "vocabscale.cli" in done.stderr
+    assert "torch" not in done.stderr and "numpy" not in done.stderr
+
+
+def test_the_wheel_holds_the_notebooks_and_the_embeddings(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    files = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    wanted = [*(ROOT / "vocabscale").rglob("*.npz"), *(ROOT / "vocabscale").rglob("*.csv")]
+    assert {str(path.relative_to(ROOT)) for path in wanted} | {
+        "vocabscale/notebooks/svft.py"
+    } <= files

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import open_clip
+import pytest
+import torch
+import torch.nn.functional as F
+
+from vocabscale import InputError, tune
+from vocabscale.backbones.text import TEMPLATE, Prompts
+from vocabscale.lab.experiments import compare
+from vocabscale.lab.methods import fits
+from vocabscale.lab.plain import one_anchor
+from vocabscale.lab.run import Run
+from vocabscale.lab.tasks import Sizes
+from vocabscale.methods.grpo import Settings, grpo
+from vocabscale.methods.gtma import class_anchors, gtma, gtma_per_image, gtma_unlabelled
+from vocabscale.methods.initialiser import initialiser
+
+SETTINGS = Settings(steps=5, eta=0.02, lam=2.0)
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"adaptive": False}, {"lam": 0.0}, {"gamma": 0.5, "beta": 2.0}]
+)
+def test_the_batch_equals_a_plain_loop_over_anchors(tiny, problem, change):
+    settings, anchor = replace(SETTINGS, **change), problem.feature[::8]
+    prompts = Prompts(problem.backbone.text, ["cat", "dog", "fox"])
+    start = prompts.words + 0.01
+    words = grpo(prompts, start, anchor, settings).words[-1]
+    ids = open_clip.tokenize(prompts.texts)
+    expected = [one_anchor(tiny()[1], ids[i], 5, start[i], anchor[i], settings) for i in range(3)]
+    torch.testing.assert_close(words, torch.stack(expected), atol=1e-5, rtol=1e-3)
+    assert not change or not torch.allclose(
+        words, grpo(prompts, start, anchor, SETTINGS).words[-1], atol=1e-4
+    )
+
+
+def test_results_do_not_depend_on_the_batch(problem):
+    def text(rows):
+        prompts = problem.prompts(rows)  # names of one to several tokens
+        return grpo(prompts, prompts.words, problem.feature[rows], SETTINGS).text
+
+    torch.testing.assert_close(
+        text(list(range(11))), torch.cat([text([i]) for i in range(11)]), atol=1e-4, rtol=0
+    )
+
+
+def test_the_three_modes(problem):
+    def match(settings):
+        return (gtma(problem, settings).weights[:3] * class_anchors(problem)).sum(1)
+
+    assert (match(replace(SETTINGS, eta=0.003)) > match(Settings(steps=0))).all()
+    assert not torch.equal(
+        gtma(problem, SETTINGS).weights, gtma(problem, SETTINGS, purified=False).weights
+    )
+    blind = replace(problem, label=torch.zeros_like(problem.label))
+    assert torch.equal(
+        gtma_unlabelled(blind, SETTINGS).weights, gtma_unlabelled(problem, SETTINGS).weights
+    )
+    torch.testing.assert_close(gtma_unlabelled(problem, Settings(steps=0)).weights, problem.text)
+    reading = gtma_per_image(blind, SETTINGS)
+    assert (
+        reading.scores.shape == (24, 11) and len(reading.nearest_words) == len(reading.words) == 24
+    )
+
+
+def test_a_tower_without_patches_refuses_purification(tiny, photos):
+    with pytest.raises(InputError, match="no patch features from .*resnet.*--no-purify"):
+        tune(photos, backbone=tiny("resnet")[0], method="gtma")
+
+
+@pytest.fixture(scope="module")
+def run(stitched):
+    run = Run("book")
+    run.backbone = stitched
+    return run
+
+
+def test_the_initialiser_inverts_the_text_tower(stitched):
+    mlp = initialiser(stitched, TEMPLATE)
+    guesses = mlp.nearest_words(mlp(mlp.text[::20]), 1)
+    assert sum(
+        guess == [noun] for guess, noun in zip(guesses, mlp.nouns[::20], strict=True)
+    ) > 0.8 * len(guesses)
+    assert F.cosine_similarity(mlp(mlp.text), mlp.rows).mean() > 0.7
+
+
+def test_screening_and_the_gain_on_flowers(run):
+    birds = run.maker("birds150").screened(run.concepts(None), Sizes(4), seed=0)
+    m, names = birds.problem.targets, birds.problem.names
+    assert (
+        birds.title.startswith("screened") and "BALD EAGLE" in names[m:] and "HOOPOES" in names[:m]
+    )
+    assert birds.problem.label.bincount().tolist() == [4] * m  # no seen class is trained on
+
+    (flowers,) = run.screened(["flowers102"], None, 1, Sizes(8))
+    assert flowers.title.startswith("halved") and flowers.problem.targets == 51
+    zero_shot, tuned = compare([flowers], fits(run, "Zero-shot", "GTMA")).to_dict("records")
+    assert tuned["ood"] >= zero_shot["ood"] + 50 and tuned["sc"] == zero_shot["sc"]

@@ -1,0 +1,173 @@
+"""Files as people have them: name lists, photos, folders and embeddings files."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from vocabscale import InputError, evaluate
+from vocabscale.data import images, names
+from vocabscale.data.embeddings import Embeddings
+from vocabscale.data.images import read_image, split_folders
+from vocabscale.data.names import plain, read_names, read_pairs
+from vocabscale.files import replacing
+
+FIXTURES = Path(__file__).parent / "fixtures"
+CLEAN = ["Granny Smith", "crème brûlée", "kite, bird"]
+LISTS = {
+    "plain.txt": "Granny Smith\ncrème brûlée\nkite, bird".encode(),
+    "windows.TXT": "\ufeffGranny Smith\r\n\r\n  crème brûlée \r\nkite, bird\r\n\r\n".encode(),
+    "mac.txt": "Granny Smith\rcrème brûlée\rkite, bird\r".encode(),
+    "utf16.txt": "Granny Smith\r\ncrème brûlée\r\nkite, bird".encode("utf-16"),
+    "repeats.txt": "Granny\xa0Smith\ngranny-smith\nGRANNY_SMITH\ncrème brûlée\nkite, bird".encode(),
+    "bare.csv": 'Granny Smith\ncrème brûlée\n"kite, bird"'.encode(),
+    "unquoted.csv": "Name\nGranny Smith\ncrème brûlée\nkite, bird".encode(),
+    "comma.csv": 'id,name\n1,Granny Smith\n,\n2,crème brûlée\n3,"kite, bird"\n'.encode(),
+    "excel.CSV": "sep=;\nMy list;;\n;;\nID;Common Name;\n1;Granny Smith;\n2;crème brûlée;\n3;kite, bird;".encode(),
+    "tabs.tsv": "LABEL\tid\nGranny Smith\t1\ncrème brûlée\t2\nkite, bird\t3".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_name_lists_read_as_the_clean_one(tmp_path, name):
+    (tmp_path / name).write_bytes(LISTS[name])
+    assert read_names(tmp_path / name) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "expected"),
+    [
+        (b"latin,english\nFelis,cat\n", "English", ["cat"]),
+        (b"Felis,cat\nCanis,dog\n", "2", ["cat", "dog"]),
+        (b"latin,english\nFelis,cat\n", None, "several columns.*latin.*english.*--column"),
+        (b"latin,english\nFelis,cat\n", "french", "no column 'french'"),
+        ("crème".encode("cp1252"), None, "list.csv is not UTF-8"),
+        (b"\n\n", None, "list.csv holds no names"),
+        (b"x" * 201, None, "201 characters; the limit is 200"),
+        (b"a\nb\nc\nd", None, "4 names; the limit is 3"),
+        (b'name,id\n"cat,1\ndog,2\nfox,3\n', None, "not valid CSV"),
+    ],
+)
+def test_columns_and_refusals(tmp_path, monkeypatch, content, column, expected):
+    monkeypatch.setattr(names, "MAX_NAMES", 3)
+    (file := tmp_path / "list.csv").write_bytes(content)
+    if isinstance(expected, list):
+        assert read_names(file, column) == expected
+    else:
+        with pytest.raises(InputError, match=expected):
+            read_names(file, column)
+
+
+def test_folder_names_become_words(tmp_path):
+    given = ["oak_tree", "AnnualCrop", "McDonald", "iPhone", "C++"]
+    assert list(map(plain, given)) == ["oak tree", "Annual Crop", "McDonald", "iPhone", "C++"]
+    assert read_names(["C++", "C#", "c++"]) == ["C++", "C#"]
+    (file := tmp_path / "rename.csv").write_text("Name;Folder\nsea or lake;SeaLake\n")
+    assert read_pairs(file, "folder", "name") == {"sealake": "sea or lake"}
+
+
+def test_photos_are_read_as_a_viewer_shows_them(tmp_path):
+    upright = Image.fromarray(np.arange(72, dtype=np.uint8).reshape(4, 6, 3))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright.rotate(90, expand=True).save(tmp_path / "phone.png", exif=exif)
+    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "alpha.png")
+    Image.new("P", (4, 4)).save(tmp_path / "palette.gif", transparency=0)
+    Image.fromarray(np.full((4, 4), 1000, np.uint16)).save(tmp_path / "deep.png")
+    Image.new("CMYK", (4, 4), (0, 255, 255, 0)).save(tmp_path / "print.tif")
+    for photo in (tmp_path / "phone.png", Image.open(tmp_path / "phone.png")):
+        assert read_image(photo).tobytes() == upright.tobytes()
+    colours = {
+        "alpha.png": (255,) * 3,
+        "palette.gif": (255,) * 3,
+        "deep.png": (3,) * 3,
+        "print.tif": (255, 0, 0),
+    }
+    assert {name: read_image(tmp_path / name).getpixel((0, 0)) for name in colours} == colours
+
+
+def test_unreadable_and_oversized_images_are_named(tmp_path, monkeypatch):
+    Image.effect_noise((200, 200), 50).save(file := tmp_path / "cut.jpg")
+    file.write_bytes(file.read_bytes()[:3000])
+    with pytest.raises(InputError, match="cut.jpg.*truncated"):
+        read_image(file)
+    monkeypatch.setattr(images, "MAX_PIXELS", 100)
+    with pytest.raises(InputError, match="cut.jpg.*200 x 200; the limits are 100 pixels"):
+        read_image(file)  # refused from its header, before any decoding
+
+
+def test_folders_as_people_have_them(tmp_path, photos):
+    for name in ("train", "bus"):  # a class may be called "train"
+        shutil.copytree(photos / "red_apple", tmp_path / "flat" / name)
+        shutil.copytree(photos / "red_apple", tmp_path / "flat" / name / ".ipynb_checkpoints")
+    flat = tmp_path / "flat"
+    (flat / "bus/0.png").rename(flat / "bus/0.PNG")
+    for junk in ("bus/Thumbs.db", "bus/._1.png", ".DS_Store", "notes.txt"):
+        (flat / junk).write_text("junk")
+    (flat / ".ipynb_checkpoints").mkdir()
+    found = split_folders(flat)["all"]
+    assert list(found) == ["bus", "train"]
+    assert [p.name for p in found["bus"]] == ["0.PNG", *(f"{i}.png" for i in range(1, 8))]
+    for split in ("Train", "val"):
+        shutil.copytree(flat, tmp_path / "split" / split)
+    assert {k: list(v) for k, v in split_folders(tmp_path / "split").items()} == dict.fromkeys(
+        ["train", "test"], ["bus", "train"]
+    )
+    (flat / "empty").mkdir()
+    with pytest.raises(InputError, match="flat/empty is empty"):
+        split_folders(flat)
+
+
+GOOD = {
+    "image": np.eye(3),
+    "label": np.arange(3),
+    "text": np.eye(3),
+    "names": np.array(list("abc")),
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"image": np.diag([1, np.nan, 1])}, "row 1 of `image` holds NaN"),
+        ({"text": np.diag([1, 1, 0])}, "row 2 of `text` is all zeros"),
+        ({"image": np.ones((3, 4))}, "`image` has 4 columns, `text` 3"),
+        ({"image": np.ones(3)}, "`image` must be a matrix"),
+        ({"label": np.array([0, 1, 3])}, "`label` is out of range"),
+        ({"label": np.array([-1, 1, 2])}, "`label` is out of range"),
+        ({"label": np.array([0, 0.5, 2])}, "`label` must hold whole numbers"),
+        ({"group": np.arange(2)}, r"`group` has shape \(2,\)"),
+        ({"names": np.array(list("abc"), object)}, "`names` must be a plain array"),
+        ({"names": None}, "it lacks names"),
+        ({"version": 2}, "format version is 2"),
+    ],
+)
+def test_bad_embeddings_files_name_the_file_and_the_cause(tmp_path, change, message):
+    np.savez(
+        file := tmp_path / "bad.npz", **{k: v for k, v in (GOOD | change).items() if v is not None}
+    )
+    with pytest.raises(InputError, match=f"bad.npz.*{message}"):
+        evaluate(file)
+
+
+def test_the_version_1_embeddings_file_opens_whole():
+    data = Embeddings.load(FIXTURES / "embeddings-1.npz")
+    assert (data.names, data.backbone) == (["cat", "crème", "dog"], "example")
+    assert (data.label.tolist(), data.train_label.tolist(), data.group.tolist()) == (
+        [0, 2],
+        [1],
+        [0, 0, 1],
+    )
+    np.testing.assert_allclose(data.image, [[2, 1], [-1, 4]], atol=0.02)
+    np.testing.assert_allclose([*data.train_image, *data.train_anchor], [[3, 3], [1, 2]], atol=0.02)
+    np.testing.assert_allclose(data.text, [[1, 0], [0.5, 0.5], [0, 1]])
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (file := tmp_path / "good").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(file) as temporary:
+        temporary.write_text("half")
+        raise KeyboardInterrupt
+    assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]

@@ -1,0 +1,148 @@
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+import torch
+
+import vocabscale
+from vocabscale.data.embeddings import Embeddings
+from vocabscale.metrics import openness as module
+from vocabscale.metrics.forecast import Threats
+from vocabscale.metrics.frontier import frontier, summarise
+from vocabscale.metrics.openness import Blocks, openness
+
+GROUP = torch.tensor([0, 0, 1, 2, 1, 2, 2, 3, 4])  # uneven, and block 4 has no images
+
+
+def case(seed):
+    """Whole-number scores, so that there are ties."""
+    generator = torch.Generator().manual_seed(seed)
+    label = torch.cat([torch.arange(8), torch.randint(8, (30,), generator=generator)])
+    scores = torch.randint(6, (38, 9), generator=generator) + 2 * torch.eye(9)[label]
+    return scores, label
+
+
+def right(scores, label, columns):
+    return [
+        all(row[y] > row[c] for c in columns if c != y)
+        for row, y in zip(scores.tolist(), label.tolist(), strict=True)
+    ]
+
+
+def enumerated(scores, label, target, others, extend):
+    """The mean curve over every order, by classifying anew at every step."""
+
+    def step(present):
+        columns = [c for c, g in enumerate(GROUP.tolist()) if g in present]
+        rows = [GROUP[label] == g for g in (present if extend else [target])]
+        return 100 * np.mean([np.mean(right(scores[r], label[r], columns)) for r in rows])
+
+    orders = permutations(g for g in others if g != target)
+    return np.mean([[step([target, *o[:t]]) for t in range(len(o) + 1)] for o in orders], axis=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_closed_forms_equal_enumeration(seed):
+    scores, label = case(seed)
+    blocks, expected = Blocks.of(scores, label, GROUP), []
+    for target in range(4):
+        stable = enumerated(scores, label, target, range(5), extend=False)
+        extended = enumerated(scores, label, target, range(4), extend=True)
+        np.testing.assert_allclose(blocks.stability(target), stable)
+        np.testing.assert_allclose(blocks.extensibility(target), extended)
+        figures = {
+            "acc_c": stable[0],
+            "acc_e": extended.mean(),
+            "acc_s": stable[1:].mean(),
+            "acc_s_eq3": stable.mean(),
+        }
+        measured = openness(scores, label, GROUP, target)
+        assert {name: measured[name] for name in figures} == pytest.approx(figures)
+        expected.append(list(figures.values()))
+    assert list(blocks.every_target().values()) == pytest.approx(np.mean(expected, axis=0))
+
+
+@pytest.mark.parametrize("extend", [False, True])
+def test_sampled_sequences_scatter_around_the_exact_curve(extend):
+    blocks = Blocks.of(*case(0), GROUP)
+    paths = blocks.sampled(1, 1000, seed=0, extend=extend)
+    exact = blocks.extensibility(1) if extend else blocks.stability(1)
+    np.testing.assert_allclose(paths.mean(0), exact, atol=1)
+    assert paths[:, 1].std() > 1 and paths[:, -1].std() < 1e-9
+
+
+def test_capture_by_hand():
+    scores = torch.tensor([[3.0, 1, 0], [2, 1, 0], [0, 2, 1], [0, 2, 1], [0, 1, 2]])
+    figures = openness(scores, torch.tensor([0, 1, 1, 2, 2]), torch.tensor([0, 1, 1]))
+    assert (figures["capture"], figures["acc_open"], figures["acc_universe"]) == (25, 50, 100)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_frontier_equals_measuring_at_each_margin(seed):
+    scores, label = case(seed)
+    group, curve = (torch.arange(9) >= 3).long(), frontier(scores, label, 3)
+    for i, margin in enumerate(curve["margin"]):
+        figures = openness(scores - margin * (group == 0), label, group)
+        for name in ("acc_universe", "acc_open", "capture"):
+            assert float(curve[name][i]) == pytest.approx(figures[name])
+    assert summarise(frontier(scores + 7 * (group == 0), label, 3)) == pytest.approx(
+        summarise(curve)
+    )
+    assert summarise(frontier(torch.eye(9)[label], label, 3)) == {"area": 100, "capture_at_drop": 0}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_forecast_is_exact_up_to_the_names_at_hand(seed):
+    scores, label = case(seed)
+    scores, label = scores[label < 3], label[label < 3]
+    threats = Threats.of(scores, label, (torch.arange(9) >= 3).long())
+    for size in range(7):
+        draws = [
+            100 * np.mean(right(scores, label, [0, 1, 2, *s]))
+            for s in combinations(range(3, 9), size)
+        ]
+        accuracy, low, high = threats.forecast(size)
+        assert accuracy == pytest.approx(np.mean(draws))
+        assert min(draws) - 1e-9 <= low <= accuracy <= high <= max(draws) + 1e-9
+    costs = threats.costliest("abcdefghi", count=9)
+    assert sum(cost["points"] for cost in costs) == pytest.approx(
+        threats.exact(0) - threats.exact(6)
+    )
+    assert all(cost["name"] in "defghi" and set(cost["takes_from"]) <= set("abc") for cost in costs)
+    with pytest.raises(vocabscale.InputError, match="takes 8 of them, and there are 6"):
+        threats.forecast(7)
+
+
+def test_the_forecast_finds_a_known_tail():
+    rng = np.random.default_rng(0)
+    true = rng.uniform(5, 12, 400)
+    scores = torch.tensor(np.column_stack([true, rng.exponential(size=(400, 1000))]))
+    threats = Threats.of(scores, torch.zeros(400).long(), (torch.arange(1001) > 0).long())
+    truth = 100 * np.mean((1 - np.exp(-true)) ** 10_000)
+    accuracy, low, high = threats.forecast(10_000)
+    assert abs(accuracy - truth) < 4 and low < truth < high < threats.exact(1000)
+    assert threats.forecast(1001)[0] == pytest.approx(threats.exact(1000), abs=0.1)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_chunks_and_row_lengths_change_nothing_and_a_twin_name_ties(tmp_path, monkeypatch, grouped):
+    rng, file = np.random.default_rng(0), tmp_path / "e.npz"
+    text, label = rng.normal(size=(60, 16)), np.arange(80) % 10
+    text[59] = 3 * text[0]
+    image = text[label] + rng.normal(size=(80, 16))
+    names, group = list(map(str, range(60))), np.arange(60) // 5 if grouped else None
+    Embeddings(image, label, text, names, group).save(file)
+    whole = vocabscale.evaluate(file), vocabscale.forecast(file, 500)
+    best = (image @ (text.T / np.linalg.norm(text, axis=1))).argmax(1)
+    assert whole[0]["acc_universe"] == pytest.approx(100 * np.mean((best == label) & (label != 0)))
+    monkeypatch.setattr(module, "CHUNK", 512 * 7)
+    Embeddings(5 * image, label, text * rng.uniform(1, 9, (60, 1)), names, group).save(file)
+    assert vocabscale.evaluate(file) == pytest.approx(whole[0])
+    assert vocabscale.forecast(file, 500)["accuracy"] == pytest.approx(
+        whole[1]["accuracy"], abs=1e-3
+    )
+
+
+def test_real_clip_embeddings_give_the_known_figures(source_data):
+    figures = vocabscale.evaluate(source_data / "clip-vit-b32.npz")
+    assert figures == pytest.approx({"acc_c": 69.4, "acc_universe": 47.7}, abs=0.05)

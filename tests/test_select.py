@@ -1,0 +1,119 @@
+import math
+from functools import partial
+from itertools import combinations
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from vocabscale import InputError, select_names
+from vocabscale.lab.plain import apricot_choice
+from vocabscale.methods import select
+from vocabscale.methods import select_variants as variants
+from vocabscale.methods.select import Objective, greedy, hard_names, shots_by_class
+
+
+def logits(seed, shots=6, names=9, scale=3):
+    generator = torch.Generator().manual_seed(seed)
+    return (scale * torch.randn(shots, 3 + names, generator=generator)).split([3, names], 1)
+
+
+def objective(seed, names=9, scale=3):
+    target, others = logits(seed, names=names, scale=scale)
+    bonus = seed % 2 * torch.rand(1, names, generator=torch.Generator().manual_seed(seed))
+    return Objective(
+        target.double().logsumexp(1)[None], others[None], torch.full((1, 6), 1 / 6).double(), bonus
+    )
+
+
+def value(f, names):
+    return float(f.value(torch.tensor([[*names, -1]])))
+
+
+def plain_greedy(f, k):
+    chosen = []
+    for _ in range(k):
+        left = [j for j in range(f.bonus.shape[1]) if j not in chosen]
+        chosen.append(max(left, key=lambda j: value(f, [*chosen, j])))
+    return chosen
+
+
+def test_the_objective_is_the_rise_in_cross_entropy():
+    target, others = logits(0)
+    label = torch.zeros(6).long()
+    rise = F.cross_entropy(torch.cat([target, others[:, [2, 5]]], 1), label) - F.cross_entropy(
+        target, label
+    )
+    assert value(objective(0), [2, 5]) == pytest.approx(float(rise), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_monotone_submodular_and_within_the_bound(seed):
+    f = objective(seed)
+    for _ in range(5):
+        new, *rest = torch.randperm(9, generator=torch.Generator().manual_seed(seed + _)).tolist()
+        gains = [value(f, [*rest[:size], new]) - value(f, rest[:size]) for size in range(9)]
+        assert gains[-1] >= 0
+        assert all(a >= b - 1e-6 for a, b in zip(gains, gains[1:], strict=False))
+    best = max(value(f, names) for names in combinations(range(9), 3))
+    assert value(f, greedy(f, 3)[0].tolist()) >= (1 - 1 / math.e) * best
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pruning_and_laziness_keep_the_plain_choice(seed):
+    f = objective(seed, names=60, scale=1 + 2 * seed)
+    assert greedy(f, 5)[0].tolist() == variants.lazy_greedy(f, 5)[0].tolist() == plain_greedy(f, 5)
+
+
+def test_the_choice_equals_apricots():
+    target, others = logits(0, shots=16, names=500)
+    assert select_names(target, others, 24).tolist() == apricot_choice(target, others, 24)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_logits_at_scale_100_neither_overflow_nor_tie(sign):
+    others = -sign * torch.tensor([[97.0, 99, 96, 98]])
+    chosen = select_names(torch.tensor([[100.0 * sign]]), others, 2)
+    assert chosen.tolist() == others[0].argsort(descending=True)[:2].tolist()
+
+
+@pytest.mark.parametrize("budget", [1, 2**25])
+def test_all_classes_at_once_equal_each_alone(monkeypatch, budget):
+    monkeypatch.setattr(select, "LOGITS", budget)
+    rows = F.normalize(torch.randn(51, 8, generator=torch.Generator().manual_seed(0)))
+    image, text, label = rows[:8], rows[8:], torch.tensor([2, 0, 0, 1, 0, 2, 0, 2])
+    chosen = hard_names(image, shots_by_class(label, 3), text, 20, 4)
+    for y in range(3):
+        scores = 20 * image[label == y] @ text.T
+        assert torch.equal(chosen[y], select_names(scores[:, :3], scores[:, 3:], 4))
+    by_overlap = hard_names(image, shots_by_class(label, 3), text, 20, 4, lam=1e6)
+    assert torch.equal(by_overlap, (text[:3] @ text[3:].T).topk(4).indices)
+    shared, scores = (
+        hard_names(image[1:3], shots_by_class(label[:2] // 2, 2), text, 20, 4, shared=True),
+        20 * image[1:3] @ text.T,
+    )
+    assert shared.tolist() == [select_names(scores[:, :2], scores[:, 2:], 4).tolist()] * 2
+
+
+def test_other_selectors_keep_to_k_distinct_names_and_beat_random():
+    generator, totals = torch.Generator().manual_seed(0), []
+    stochastic, random = (
+        partial(s, generator=generator) for s in (variants.stochastic_greedy, variants.random)
+    )
+    for selector in (greedy, stochastic, variants.bi_search, variants.top_scores, random):
+        totals.append(0)
+        for f in (objective(2 * seed, names=40) for seed in range(8)):
+            names = [j for j in selector(f, 4)[0].tolist() if j >= 0]
+            assert len(set(names)) == len(names) <= 4
+            totals[-1] += value(f, names)
+    assert totals[0] == max(totals) and totals[-1] == min(totals)
+
+
+def test_edges_and_bad_input():
+    target, others = logits(0)
+    assert select_names(target, others, 0).tolist() == []
+    assert sorted(select_names(target, others, 9).tolist()) == list(range(9))
+    assert select_names(target, torch.zeros(6, 50), 3).tolist() == [0, 1, 2]
+    for bad in [(target, others, 10), (target[1:], others, 1), (target, others * math.nan, 1)]:
+        with pytest.raises(InputError):
+            select_names(*bad)
