@@ -59,7 +59,11 @@ report.table(tuned, ["ood", "open"], key="tuned")
 # Each is varied alone around the tuned setting, on the first dataset. These sweeps show sensitivity; no setting was chosen from them.
 
 # %% tags=["hide-input"] mystnb={"figure": {"caption": "OOD accuracy as one setting varies. Bands are one standard deviation over seeds."}, "image": {"alt": "Three panels of GTMA's accuracy against the number of steps, the step size and the regulariser's weight, between flat lines for zero-shot and the nearest mean."}}
-sweeps = {"steps": [1, 3, 10, 30], "step": [0.003, 0.01, 0.03, 0.1, 0.3, 1], "lam": [0.001, 0.01, 0.1, 1]}
+sweeps = {
+    "steps": [1, 3, 10, 30],
+    "step": [0.003, 0.01, 0.03, 0.1, 0.3, 1],
+    "lam": [0.001, 0.01, 0.1, 1],
+}
 titles = {"steps": "Steps T", "step": "Step size η₀", "lam": "Regulariser λ"}
 parts = [
     compare(

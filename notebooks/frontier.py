@@ -54,7 +54,6 @@ names = [
     "SVFT",
     "GTMA",
     "Prototype",
-    "Prototype SVFT",
 ]
 results = compare(tasks, fits(run, *names))
 report.table(results, [*report.OPENNESS, "area", "capture_at_drop"])
@@ -62,7 +61,7 @@ report.table(results, [*report.OPENNESS, "area", "capture_at_drop"])
 # %% [markdown]
 # The first four columns are with no margin. The last is the least capture at which the targets lose no more than five points, for a margin chosen in hindsight on the test images; [the next page](guarantee.ipynb) chooses one without them. Figures are means ± standard deviations over targets.
 
-# %% tags=["hide-input"] mystnb={"figure": {"caption": "Each curve is one method under every margin, averaged over targets. Higher is better for open-class accuracy, and lower for capture."}, "image": {"alt": "Open-class accuracy and capture against target accuracy, for eleven methods on two datasets."}}
+# %% tags=["hide-input"] mystnb={"figure": {"caption": "Each curve is one method under every margin. Targets are averaged at equal shares of their closed accuracy. Higher is better for open-class accuracy, and lower for capture."}, "image": {"alt": "Open-class accuracy and capture against target accuracy, for ten methods on two datasets."}}
 long = (
     frontiers(results)
     .melt(["dataset", "method", "acc_universe"], ["acc_open", "capture"])

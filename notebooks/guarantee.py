@@ -5,7 +5,7 @@
 #
 # For each shot that the weights were not fitted on, take the *gap*: its true score less its best open score. With $n$ gaps and an accepted drop $\alpha$, the margin is the $\lfloor\alpha(n+1)\rfloor$-th smallest. A new image's gap is equally likely to take any rank among them, so it falls below the margin with probability at most $\alpha$. Only then can an open name take it.
 #
-# The `prototype` method is the unit sum of a name's text embedding and the mean of its shots, with this margin at five points. Leaving one shot out of a mean is free. Any other method is refitted on four folds to get its gaps.
+# The `prototype` method adds the unit mean of a class's shots to its name's text embedding, weighted by the square root of the number of shots, and has this margin at five points. Leaving one shot out of a mean is free. Any other method is refitted on four folds to get its gaps.
 #
 # **What the promise assumes.** Test images are drawn like the shots. The vocabulary is the one that the margin was set on. The bound is on the *expected* drop over draws of the shots, not on each run, and it is approximate, because the final weights use all shots. It says nothing of capture. It takes at least $1/\alpha - 1$ shots in all, and asking for more than the shots allow is an error that says how many are needed.
 
@@ -56,10 +56,10 @@ report.describe(
 # %% [markdown]
 # ## One setting on both datasets
 #
-# *Prototype SVFT* is the attempt to do better with SVFT itself: it starts from the prototypes, keeps the open names frozen, and is calibrated by cross-fitting.
+# *Prototype SVFT, weighted* is the attempt to do better with SVFT itself: it starts from the prototypes, keeps the open names frozen, and is calibrated by cross-fitting.
 
 # %%
-guarded = {name: fit(run, name, max_drop) for name in ["Prototype", "Prototype SVFT"]}
+guarded = {name: fit(run, name, max_drop) for name in ["Prototype", "Prototype SVFT, weighted"]}
 grouped = compare(run.tasks(coarse, groups), fits(run, "Zero-shot", "SVFT") | guarded)
 drawn = compare(run.tasks(fine, draws), fits(run, "Zero-shot", "Names (U)") | guarded)
 results = pd.concat([grouped, drawn])
@@ -112,7 +112,7 @@ plots.lines(
 #
 # ## The default of `vocabscale tune`
 #
-# The method with the largest frontier area becomes the default. It is judged on datasets that this page and the last do not report, and on held-out training images only.
+# The method with the largest frontier area becomes the default. It is judged on datasets that this page and the last do not report, and on held-out training images only. *Prototype, equal weights* gives the text and the mean the same weight, and plain *Prototype SVFT* starts from that.
 
 # %%
 others = run.choose(
@@ -123,9 +123,11 @@ others = run.choose(
     smoke=["eurosat"],
 )
 tasks = [task for dataset in others for task in run.tasks(dataset, min(draws, 2), validate=True)]
-contest = compare(
-    tasks, fits(run, "Zero-shot", "Names (U)", "SVFT", "GTMA", "Prototype", "Prototype SVFT")
+rivals = fits(run, "Zero-shot", "Linear probe", "CLIP-Adapter", "Names (U)", "SVFT", "GTMA")
+starts = fits(
+    run, "Prototype, equal weights", "Prototype", "Prototype SVFT", "Prototype SVFT, weighted"
 )
+contest = compare(tasks, rivals | starts)
 report.table(contest, ["area", "capture_at_drop"], by=["method"], key="contest")
 report.note(winner=contest.groupby("method").area.mean().idxmax())
 
@@ -178,7 +180,7 @@ report.verdicts(
         "challenger",
         "SVFT from prototypes has a better frontier than prototypes",
         "above",
-        gain(results, "Prototype SVFT", "Prototype", "area"),
+        gain(results, "Prototype SVFT, weighted", "Prototype", "area"),
     ),
     source="Aim",
 )

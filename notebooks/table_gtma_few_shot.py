@@ -16,6 +16,7 @@ shots = None  # training images for each class
 datasets = None  # a list of names, folders or embeddings files
 seeds = None  # how many seeds, counted up from `seed`
 concepts = None  # a file of the concepts that a CLIP model was pre-trained on
+side = None  # the most classes on each side
 
 # %% tags=["hide-input"]
 import pandas as pd
@@ -36,7 +37,8 @@ datasets = run.choose(
 seeds = run.choose("seeds", seeds, 3, smoke=1)
 sizes = run.sizes(16 if run.preset == "paper" else 8)
 report.describe(run, seeds=seeds, shots=sizes.shots)
-tasks = run.screened(datasets, concepts, seeds, sizes)
+side = run.choose("side", side, 51, paper=1000, smoke=5)
+tasks = run.screened(datasets, concepts, seeds, sizes, side)
 splits = {
     t.dataset: (t.title.split(",")[0], t.problem.targets, len(t.problem.names) - t.problem.targets)
     for t in tasks

@@ -7,7 +7,7 @@
 # vocabscale run your_data -p folder photos -p vocabulary names.txt -p backbone ViT-B-16/laion400m_e32
 # ```
 #
-# It holds out half of each class's images, unless the folder has `train/` and `test/`, and writes this report for them. The published run uses the shipped satellite images (EuroSAT, Helber et al. 2019) and a sample of ImageNet-21k's names. To get a classifier that you can keep, use [`vocabscale tune`](../book/own_data.md).
+# It holds out half of each class's images, unless the folder has `train/` and `test/`, and writes this report for them. The published run uses the shipped embeddings of CIFAR-100 (Krizhevsky 2009) and a sample of ImageNet-21k's names. To get a classifier that you can keep, use [`vocabscale tune`](../book/own_data.md).
 
 # %% tags=["parameters", "hide-cell"]
 preset = "book"  # book, paper or smoke; a parameter left at None takes the preset's value
@@ -21,6 +21,7 @@ draws = None  # how many random draws of the targets
 folder = None  # one folder of images for each class
 vocabulary = None  # open names: one a line, or a CSV file
 column = None  # the CSV file's column
+tuned = None  # a list of further methods, by the book's names for them: SVFT, GTMA, CoOp ...
 max_drop = None  # the accepted drop for the prototype method, in points
 
 # %% tags=["hide-input"]
@@ -39,20 +40,21 @@ from vocabscale.metrics.forecast import FEWEST, Threats
 run = Run(preset, backbone, data, seed, epochs, lr, shots)
 draws = run.choose("draws", draws, 3, smoke=1)
 max_drop = run.choose("max_drop", max_drop, 5.0)
-sample = run.choose("names", None, 2000, smoke=50)
+tuned = run.choose("tuned", tuned, ["Names (U)"])
+sample = run.choose("names", None, 1000, smoke=50)
 names = read_names(str(vocabulary), column and str(column)) if vocabulary else wordnet_names(sample)
-maker = run.maker(str(folder or "eurosat")).with_names(names)
+maker = run.maker(str(folder or "cifar100")).with_names(names)
 report.describe(
     run, dataset=maker.benchmark.name, classes=len(maker.imaged), names=len(maker.text), draws=draws
 )
-methods = fits(run, "Zero-shot", "SVFT") | {
+methods = fits(run, "Zero-shot", *tuned) | {
     "Prototype": lambda task: best_promise(prototype, task.problem, max_drop)[0]
 }
 
 # %% [markdown]
 # ## All your classes, among all the names
 #
-# If there are too few shots to promise the accepted drop, the prototype method promises the least that they allow.
+# *Names (U)* tunes your classes' names against all names; the parameter `tuned` asks for other methods. If there are too few shots to promise the accepted drop, the prototype method promises the least that they allow.
 
 # %%
 task = maker.whole(run.sizes(), run.seed)
@@ -74,7 +76,7 @@ columns = [
 ]
 report.show(pd.DataFrame.from_dict(rows, orient="index", columns=columns))
 
-# %% tags=["hide-input"] mystnb={"figure": {"caption": "Accuracy on held-out images as open names join. Bands are 90% intervals; past the names at hand, the curves are forecasts."}, "image": {"alt": "Accuracy against the number of open names for zero-shot, SVFT and the prototype method."}}
+# %% tags=["hide-input"] mystnb={"figure": {"caption": "Accuracy on held-out images as open names join. Bands are 90% intervals; past the names at hand, the curves are forecasts."}, "image": {"alt": "Accuracy against the number of open names for zero-shot, name tuning and the prototype method."}}
 sizes = sorted({round(further ** (i / 12)) for i in range(1, 13)})
 rows = [(name, n, *t.forecast(n, run.seed)) for name, t in threats.items() for n in sizes]
 plots.lines(
@@ -114,7 +116,7 @@ halves = compare(
 )
 report.table(halves, [*report.OPENNESS, "area"], by=["method"])
 
-# %% tags=["hide-input"] mystnb={"figure": {"caption": "Stability and extensibility with half of the classes as the target. Bands are one standard error over draws."}, "image": {"alt": "Two panels of accuracy against vocabulary size for zero-shot, SVFT and the prototype method."}}
+# %% tags=["hide-input"] mystnb={"figure": {"caption": "Stability and extensibility with half of the classes as the target. Bands are one standard error over draws."}, "image": {"alt": "Two panels of accuracy against vocabulary size for zero-shot, name tuning and the prototype method."}}
 plots.lines(
     curves(halves),
     "names",

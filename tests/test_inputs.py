@@ -22,6 +22,7 @@ LISTS = {
     "mac.txt": "Granny Smith\rcrème brûlée\rkite, bird\r".encode(),
     "utf16.txt": "Granny Smith\r\ncrème brûlée\r\nkite, bird".encode("utf-16"),
     "repeats.txt": "Granny\xa0Smith\ngranny-smith\nGRANNY_SMITH\ncrème brûlée\nkite, bird".encode(),
+    "pasted.txt": "```text\nGranny Smith\ncrème brûlée\nkite, bird\n```\n".encode(),
     "bare.csv": 'Granny Smith\ncrème brûlée\n"kite, bird"'.encode(),
     "unquoted.csv": "Name\nGranny Smith\ncrème brûlée\nkite, bird".encode(),
     "comma.csv": 'id,name\n1,Granny Smith\n,\n2,crème brûlée\n3,"kite, bird"\n'.encode(),
@@ -40,6 +41,7 @@ def test_name_lists_read_as_the_clean_one(tmp_path, name):
     ("content", "column", "expected"),
     [
         (b"latin,english\nFelis,cat\n", "English", ["cat"]),
+        (b"My list\nMarch\nid;name\n1;cat\n", None, ["cat"]),
         (b"Felis,cat\nCanis,dog\n", "2", ["cat", "dog"]),
         (b"latin,english\nFelis,cat\n", None, "several columns.*latin.*english.*--column"),
         (b"latin,english\nFelis,cat\n", "french", "no column 'french'"),
@@ -104,6 +106,7 @@ def test_folders_as_people_have_them(tmp_path, photos):
         shutil.copytree(photos / "red_apple", tmp_path / "flat" / name / ".ipynb_checkpoints")
     flat = tmp_path / "flat"
     (flat / "bus/0.png").rename(flat / "bus/0.PNG")
+    shutil.copytree(photos / "blue jay", flat / "train/steam")
     for junk in ("bus/Thumbs.db", "bus/._1.png", ".DS_Store", "notes.txt"):
         (flat / junk).write_text("junk")
     (flat / ".ipynb_checkpoints").mkdir()

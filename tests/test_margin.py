@@ -22,7 +22,7 @@ def test_the_margin_is_the_conformal_order_statistic():
 def test_leave_one_out_equals_refitting(problem):
     expected = []
     for i in range(24):
-        scores = prototype(problem.keep(torch.arange(24) != i))(problem.feature[i])
+        scores = prototype(problem.keep(torch.arange(24) != i), 8**0.5)(problem.feature[i])
         expected.append(scores[problem.label[i]] - scores[3:].max())
     torch.testing.assert_close(held_out_gaps(prototype, problem), torch.stack(expected))
 

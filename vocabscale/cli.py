@@ -1,6 +1,7 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
 import argparse
+import io
 import json
 import logging
 import sys
@@ -134,6 +135,8 @@ def _dispatch(command: str, as_json: bool, options: dict[str, Any]) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a name's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("vocabscale")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

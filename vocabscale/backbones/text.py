@@ -32,10 +32,10 @@ KEPT_ACTIVATIONS = {"cpu": 2_500_000, "cuda": 10_000_000}
 class Chunk:
     """Prompts of about one length, which go through the tower together."""
 
+    shared: int  # how many leading tokens all prompts have in common
     ids: Tensor  # (n, L), padded
     real: Tensor  # (n, L), False at padding
     slot: Tensor  # (n, L), the row of `words` that stands here, or -1
-    shared: int  # how many leading tokens all prompts have in common
     packed: Tensor  # flat positions of the shared tokens once, then of each prompt's other tokens
     ends: Tensor  # (n,), where each prompt ends in `packed`
 
@@ -144,8 +144,7 @@ class Prompts:
         kept = real.copy()
         kept[1:, : self.shared] = False
         packed, ends = np.flatnonzero(kept), kept.sum(1).cumsum() - 1
-        ids, real, slot, packed, ends = map(self._tensor, (ids, real, slot, packed, ends))
-        return Chunk(ids, real, slot, self.shared, packed, ends)
+        return Chunk(self.shared, *map(self._tensor, (ids, real, slot, packed, ends)))
 
     def encode(
         self,

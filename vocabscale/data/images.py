@@ -85,7 +85,8 @@ def split_folders(folder: StrPath) -> dict[str, dict[str, list[Path]]]:
         for split, spellings in SPLITS.items()
         if (paths := [inside[spelling] for spelling in spellings if spelling in inside])
     }
-    # CIFAR-100 has a class called "train": a split is a folder of folders.
-    if not any(path.is_dir() for split in found.values() for path in _visible(split)):
+    # CIFAR-100 has a class called "train". A split holds folders, and has no classes beside it.
+    nested = any(path.is_dir() for split in found.values() for path in _visible(split))
+    if not nested or len(found) == 1 < len(inside):
         return {"all": class_folders(folder)}
     return {split: class_folders(path) for split, path in found.items()}

@@ -65,7 +65,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or UTF-8.") from error
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
-    return text.rstrip("\x1a")
+    return re.sub(r"(?m)^```\w*\s*$", "", text.rstrip("\x1a"))  # as pasted from a chat or a page
 
 
 def _read_rows(path: Path) -> list[list[str]]:
@@ -73,7 +73,8 @@ def _read_rows(path: Path) -> list[list[str]]:
     text = re.sub(r"\Asep=.\s*\n", "", read_text(path))
     lines = [re.sub(r'"[^"]*"', "", line) for line in text[:65536].splitlines() if line.strip()]
     separator = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
-    if 2 * sum(separator in line for line in lines) <= len(lines):
+    body = lines[len(lines) // 2 :]  # below any title
+    if 2 * sum(separator in line for line in body) <= len(body):
         separator = "\0"  # one column: a comma is part of a name
     try:
         reader = csv.reader(
@@ -103,8 +104,8 @@ def _column(path: Path, column: str | None) -> list[str]:
     widths = Counter(sum(map(bool, row)) for row in rows)
     if found := _find_column(rows, [column] if column else NAME_HEADERS):
         header = rows[found[0]][found[1]]
-        if not column and max(widths) > 1:
-            log.info("%s: reading the column %r. Pick another with --column.", path, header)
+        if not column and (max(widths) > 1 or found[0]):
+            log.info("%s: reading the names below the header %r (see --column).", path, header)
         return [cell for cell in _cells(rows[found[0] + 1 :], found[1]) if cell != header]
     if column and column.isdecimal() and 0 < int(column) <= max(map(len, rows), default=0):
         return _cells(rows, int(column) - 1)

@@ -97,23 +97,17 @@ def curves(results: pd.DataFrame, sequences: int | None = None) -> pd.DataFrame:
 
 
 def frontiers(results: pd.DataFrame, points: int = 101) -> pd.DataFrame:
-    """The best open-class accuracy, and the least capture, at each level of target accuracy."""
-    parts, levels = [], torch.linspace(0, 100, points, dtype=torch.float64)
+    """Each method's mean frontier: targets are averaged at equal shares of their closed accuracy."""
+    parts, shares = [], np.linspace(0, 1, points)
     for row in results.to_dict("records"):
         task = row["task"]
-        curve = {
-            k: v.cpu() for k, v in frontier(row["scores"], task.label, task.problem.targets).items()
-        }
-        reaches = curve["acc_universe"] >= levels[:, None]
-        columns = {
-            "acc_universe": levels,
-            "acc_open": curve["acc_open"].where(reaches, 0).amax(1),
-            "capture": curve["capture"].where(reaches, 100).amin(1),
-        }
-        parts.append(
-            pd.DataFrame({key: row[key] for key in ("dataset", "target", "method")} | columns)
-        )
-    return pd.concat(parts, ignore_index=True)
+        curve = frontier(row["scores"], task.label, task.problem.targets)
+        frame = pd.DataFrame({key: values.tolist() for key, values in curve.items()})
+        # Target accuracy falls as the margin grows: take the last margin that reaches each share.
+        reaches = frame.acc_universe.to_numpy() >= shares[:, None] * frame.acc_universe[0]
+        best = frame.iloc[reaches.sum(1) - 1]
+        parts.append(best.assign(dataset=row["dataset"], method=row["method"], share=shares))
+    return pd.concat(parts).groupby(["dataset", "method", "share"], sort=False).mean().reset_index()
 
 
 def with_adversaries(results: pd.DataFrame, against: str = "SVFT") -> pd.DataFrame:

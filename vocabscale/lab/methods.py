@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from vocabscale.files import InputError
 from vocabscale.lab.run import Run
 from vocabscale.lab.tasks import Task
 from vocabscale.methods.adapter import clip_adapter
@@ -21,7 +22,7 @@ from vocabscale.methods.margin import Method, calibrated
 from vocabscale.methods.names import tune_names
 from vocabscale.methods.probe import linear_probe
 from vocabscale.methods.problem import Problem, Scorer
-from vocabscale.methods.prototype import prototype
+from vocabscale.methods.prototype import prototype, usual_weight
 from vocabscale.methods.svft import svft
 from vocabscale.methods.transclip import transclip
 from vocabscale.methods.zero_shot import ensemble, zero_shot
@@ -37,7 +38,11 @@ TRAINED: dict[str, tuple[Callable[..., Scorer], str]] = {
     "Names + orth (U)": (partial(tune_names, universe=True, lam=1.0), "Names (U)"),
     "SVFT": (svft, "SVFT"),
     "SVFT + orth": (partial(svft, lam=1.0), "SVFT"),
-    "Prototype SVFT": (partial(svft, from_prototypes=True, tune_open=False), "Prototype SVFT"),
+    "Prototype SVFT": (partial(svft, prototype_weight=1.0, tune_open=False), "Prototype SVFT"),
+    "Prototype SVFT, weighted": (
+        lambda p, recipe: svft(p, recipe, prototype_weight=usual_weight(p), tune_open=False),
+        "Prototype SVFT",
+    ),
     "FSNL": (fsnl, "FSNL"),
     "FSNL, clusters": (fsnl_from_clusters, "FSNL"),
     "CLIP-Adapter": (clip_adapter, "CLIP-Adapter"),
@@ -49,20 +54,20 @@ TRAINED: dict[str, tuple[Callable[..., Scorer], str]] = {
 # What the notebook `settings` chooses, and checks: for coarse classes, and for fine-grained ones.
 # It is Adam's step size, GRPO's for GTMA, the probe's inverse penalty, and TransCLIP's logit scale.
 CHOSEN = {
-    "CoOp": (0.01, 0.01),
-    "CoOp (U)": (0.01, 0.01),
-    "Names": (0.01, 0.01),
-    "Names (U)": (0.01, 0.01),
-    "SVFT": (0.01, 0.01),
-    "Prototype SVFT": (0.01, 0.01),
-    "FSNL": (0.01, 0.01),
-    "CLIP-Adapter": (0.01, 0.01),
-    "CLIP-Adapter (U)": (0.01, 0.01),
-    "Linear probe": (1.0, 1.0),
-    "GTMA": (0.3, 0.3),
-    "GTMA, unlabelled": (0.3, 0.3),
-    "TransCLIP": (100.0, 100.0),
-    "CoCoOp": (0.001, 0.001),
+    "CoOp": (0.03, 0.03),
+    "CoOp (U)": (0.01, 0.01),  # searched on coarse classes only
+    "Names": (0.03, 0.03),
+    "Names (U)": (0.03, 0.03),
+    "FSNL": (0.003, 0.03),
+    "SVFT": (0.003, 0.003),
+    "CLIP-Adapter": (0.003, 0.01),
+    "CLIP-Adapter (U)": (0.001, 0.01),
+    "Prototype SVFT": (0.001, 0.003),
+    "Linear probe": (100.0, 1.0),
+    "GTMA": (0.1, 0.1),
+    "CoCoOp": (0.001, 0.001),  # on fine-grained classes only
+    "GTMA, unlabelled": (0.3, 0.3),  # on coarse classes only, as is TransCLIP
+    "TransCLIP": (20.0, 20.0),
 }
 COARSE = ("cifar100", "tiny-entity13", "entity13", "living17")
 SMALL_BATCHES = {"CoCoOp": (5, 1), "MaPLe": (2, 2)}  # epochs and batch
@@ -110,10 +115,15 @@ def method(run: Run, name: str, task: Task, step: float | None = None, **options
         "Prompt ensemble": lambda p: ensemble(p.backbone, p.names),
         "Linear probe": partial(linear_probe, c=step or chosen("Linear probe", task)),
         "Prototype": prototype,
+        "Prototype, equal weights": partial(prototype, weight=1.0),
         "Nearest mean": lambda p: p.scorer(class_anchors(p)),
         "Nearest mean, unlabelled": lambda p: p.scorer(confident_anchors(p)),
         "TransCLIP": partial(_transclip, scale=step or chosen("TransCLIP", task)),
     }
+    if name not in untrained:
+        raise InputError(
+            f"Unknown method {name!r}. Known: {', '.join([*TRAINED, 'GTMA', *untrained])}."
+        )
     return untrained[name]
 
 

@@ -141,10 +141,9 @@ class Run:
         concepts: str | None,
         count: int,
         sizes: Sizes,
-        side: int | None = None,
+        side: int,
     ) -> list[Task]:
         """GTMA's seen/unseen task for each dataset and seed."""
         known = self.concepts(concepts)
-        side = side or (5 if self.preset == "smoke" else None)
         makers = [self.maker(dataset) for dataset in datasets]
         return [m.screened(known, sizes, seed, side) for m in makers for seed in self.seeds(count)]

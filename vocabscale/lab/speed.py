@@ -104,7 +104,9 @@ def selection(classes: int, shots: int, names: int, seed: int) -> Timing:
     by_class = shots_by_class(torch.arange(classes, device=device).repeat(shots), classes)
     logits = [(100 * image[rows] @ text.T).split([classes, names], 1) for rows in by_class]
     trials = {
-        optimiser: timed(partial(plain.apricot_choice, *logits[0], k, optimiser), 2)[0]
+        optimiser: timed(
+            partial(plain.apricot_choice, logits[0][0], logits[0][1], k, optimiser), 2
+        )[0]
         for optimiser in ("naive", "lazy", "two-stage")
     }
     best = min(trials, key=lambda optimiser: trials[optimiser])

@@ -17,7 +17,7 @@ class Recipe:
     """`adam` keeps `lr` constant. `sgd` is the recipe of CoOp's code, which the papers build on:
     momentum 0.9, weight decay 5e-4, a first epoch at 1e-5, then cosine decay."""
 
-    lr: float = 1e-2
+    lr: float = 3e-3  # SVFT's, as chosen in the notebook `settings`
     epochs: int = 20
     optimiser: Literal["adam", "sgd"] = "adam"
     batch: int | None = None  # None takes all shots at once

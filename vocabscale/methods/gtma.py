@@ -16,7 +16,7 @@ from vocabscale.methods.initialiser import initialiser
 from vocabscale.methods.problem import Linear, Problem
 from vocabscale.methods.zero_shot import zero_shot
 
-TUNED = Settings(eta=0.3)  # chosen in the notebook `settings`
+TUNED = Settings(eta=0.1)  # chosen in the notebook `settings`
 
 
 def anchors(problem: Problem, purified: bool) -> Tensor:

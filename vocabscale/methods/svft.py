@@ -30,17 +30,17 @@ def svft(
     reselect: bool = True,
     shared: bool = False,
     tune_open: bool = True,
-    from_prototypes: bool = False,
+    prototype_weight: float = 0.0,
 ) -> Linear:
     """The defaults are the paper's: K = |V| - 1, a set for each class, chosen anew each epoch.
 
-    `from_prototypes` is not in the paper: it adds the shots' mean to each target's embedding.
+    `prototype_weight` is not in the paper: it adds that much of the shots' mean to each target.
     """
     m, scale, label = problem.targets, problem.backbone.scale, problem.label
     k = min(max(1, m - 1) if k is None else k, len(problem.names) - m)
     shots = shots_by_class(label, m)
     balance = 1 / (shots >= 0).sum(1)[label]  # each class counts equally
-    means = shot_means(problem) if from_prototypes else torch.zeros_like(problem.text[:m])
+    means = prototype_weight * shot_means(problem)
     text = problem.scorer(F.normalize(problem.text[:m] + means, dim=-1)).weights
 
     targets = problem.prompts(range(m))
