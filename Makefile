@@ -9,9 +9,11 @@ NOTEBOOKS := $(basename $(notdir $(wildcard notebooks/*.py)))
 # A notebook with an execution in tests/smoke is checked against that instead of its published run.
 LONG := $(basename $(notdir $(wildcard tests/smoke/*.ipynb)))
 FULL := $(filter-out $(LONG),$(NOTEBOOKS)) $(if $(wildcard $(VOCABSCALE_DATA)/names),forecast)
-QUICK := your_data modal_asymmetry
+QUICK := worked_example scaling_law your_data
 # Two notebooks at a time, on one thread each, finish sooner than one at a time on two.
-NBVAL := OMP_NUM_THREADS=1 $(BIN)/pytest --nbval --nbval-kernel-startup-timeout 300 -n 2 --dist loadfile
+# The cache starts empty, so that no stored feature answers for a computation under check.
+NBVAL := OMP_NUM_THREADS=1 VOCABSCALE_CACHE=$$(mktemp -d) \
+	$(BIN)/pytest --nbval --nbval-kernel-startup-timeout 300 -n 2 --dist loadfile
 RUN := $(BIN)/vocabscale run
 
 .PHONY: book html test regress browser reproduce smoke shipped gpu

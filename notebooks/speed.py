@@ -5,7 +5,7 @@
 #
 # - **Padding.** A prompt is padded to 77 tokens, of which a name needs a handful. In a causal tower, the template's words also give the same states for every name. So the names are packed into one sequence behind a single "a photo of a", with a mask that keeps them apart. This is exact; a tower for which it is not keeps its full length.
 # - **Names that did not move.** Only the target and chosen names are encoded again.
-# - **Hopeless names.** The selector drops, before its loop, every name that provably cannot be chosen.
+# - **Hopeless names.** The selector loops over a small pool of likely names, and then proves by a bound that no other name could have won a step.
 # - **Sampling.** The metrics come from one score matrix, in closed form.
 #
 # Each figure is a ratio against a plain baseline in the same run. The towers have the ViT-B-16 architecture and random weights, which are as fast as trained ones.

@@ -52,7 +52,8 @@ OPEN = [
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _own_cache_and_one_thread(tmp_path_factory):
+    torch.set_num_threads(1)  # test files run side by side, and importing apricot resets this
     os.environ["VOCABSCALE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 

@@ -54,6 +54,19 @@ def test_packed_gradients_equal_open_clips(tiny, clip, monkeypatch, room):
     torch.testing.assert_close(context.grad, x.grad[:, 1:5].sum(0), atol=1e-3, rtol=1e-3)
 
 
+def test_activations_past_the_budget_are_not_kept(clip, monkeypatch):
+    def kept(budget):
+        monkeypatch.setitem(text.KEPT_ACTIVATIONS, "cpu", budget)
+        prompts, sizes = Prompts(clip.text, NAMES * 3), []
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda x: sizes.append(x.numel()), lambda _: None
+        ):
+            prompts.encode(context=learnable(prompts.context))
+        return sum(sizes)
+
+    assert kept(320 * 40) < kept(10**9) / 4
+
+
 def test_the_sentence_tower_equals_the_models_own_mean_pooling():
     tower = stitching._sentence_tower(stitching.MINILM, torch.device("cpu"))
     prompts = Prompts(tower, NAMES[:6])

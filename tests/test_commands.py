@@ -15,6 +15,7 @@ from PIL import Image
 
 import vocabscale
 from vocabscale import Classifier, InputError
+from vocabscale.cli import main
 from vocabscale.data.cache import image_features
 from vocabscale.data.embeddings import Embeddings
 from vocabscale.data.images import find_images
@@ -72,6 +73,15 @@ def test_tune_then_predict(cli, photos, options, tmp_path, method):
     assert saved["settings"]["max_drop"] == (5 if method.startswith("prototype") else None)
     if method == "prototype":
         assert [line["name"] for line in lines] == ["red_apple", "blue jay", "red_apple"]
+
+
+def test_tune_shows_its_prompts_and_warns_on_standard_error(options, tmp_path, capsys):
+    folder = miniature(tmp_path / "photos", ["AnnualCrop", "大熊猫"], 2)
+    main(["tune", str(folder), *map(str, options), "--out", str(tmp_path / "model"), "--json"])
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["max_drop"] == 20
+    for words in ("a photo of a Annual Crop.", "zero-shot may be weak", "the margin promises 20"):
+        assert words in printed.err
 
 
 def test_the_report_is_on_the_test_images_and_they_change_nothing(

@@ -26,7 +26,9 @@ LISTS = {
     "bare.csv": 'Granny Smith\ncrème brûlée\n"kite, bird"'.encode(),
     "unquoted.csv": "Name\nGranny Smith\ncrème brûlée\nkite, bird".encode(),
     "comma.csv": 'id,name\n1,Granny Smith\n,\n2,crème brûlée\n3,"kite, bird"\n'.encode(),
-    "excel.CSV": "sep=;\nMy list;;\n;;\nID;Common Name;\n1;Granny Smith;\n2;crème brûlée;\n3;kite, bird;".encode(),
+    "excel.CSV": (
+        "sep=;\nMy list;;\n;;\nID;Common Name;\n1;Granny Smith;\n2;crème brûlée;\n3;kite, bird;"
+    ).encode(),
     "tabs.tsv": "LABEL\tid\nGranny Smith\t1\ncrème brûlée\t2\nkite, bird\t3".encode("utf-16"),
 }
 

@@ -65,6 +65,14 @@ def test_pruning_and_laziness_keep_the_plain_choice(seed):
     assert greedy(f, 5)[0].tolist() == variants.lazy_greedy(f, 5)[0].tolist() == plain_greedy(f, 5)
 
 
+@pytest.mark.parametrize("scale", [0.1, 3, 100])
+def test_a_name_outside_the_first_pool_is_found(scale):
+    f = objective(0, names=300, scale=scale)
+    f.logits[0, :3, :200] += 4 * scale  # many names lead at first, all on the same shots
+    f.logits[0, 3:, :200] -= 9 * scale
+    assert greedy(f, 4)[0].tolist() == variants.lazy_greedy(f, 4)[0].tolist()
+
+
 def test_the_choice_equals_apricots():
     target, others = logits(0, shots=16, names=500)
     assert select_names(target, others, 24).tolist() == apricot_choice(target, others, 24)

@@ -29,6 +29,7 @@ from vocabscale.metrics.forecast import Threats
 from vocabscale.metrics.openness import chunk_width, cosines, true_cosine
 
 PROTOTYPE_DROP = 5.0
+SVFT_EPOCHS = 40  # twice the book's, which has hundreds of models to fit on two cores
 
 log = logging.getLogger("vocabscale")
 
@@ -111,7 +112,7 @@ def _method(
     if any(value is not None and not 0 < value < math.inf for value in (epochs, lr)):
         raise InputError("epochs and lr must be positive numbers.")
     if name == "svft":
-        recipe = replace(DEFAULT, epochs=epochs or DEFAULT.epochs, lr=lr or DEFAULT.lr, seed=seed)
+        recipe = replace(DEFAULT, epochs=epochs or SVFT_EPOCHS, lr=lr or DEFAULT.lr, seed=seed)
         return partial(svft, recipe=recipe), asdict(recipe)
     if name == "gtma":
         steps = replace(TUNED, steps=epochs or TUNED.steps, eta=lr or TUNED.eta)

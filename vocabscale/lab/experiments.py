@@ -97,7 +97,7 @@ def curves(results: pd.DataFrame, sequences: int | None = None) -> pd.DataFrame:
 
 
 def frontiers(results: pd.DataFrame, points: int = 101) -> pd.DataFrame:
-    """Each method's mean frontier: targets are averaged at equal shares of their closed accuracy."""
+    """Mean frontiers: targets are averaged at equal shares of their closed accuracy."""
     parts, shares = [], np.linspace(0, 1, points)
     for row in results.to_dict("records"):
         task = row["task"]

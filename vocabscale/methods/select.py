@@ -20,7 +20,7 @@ from torch.nn.utils.rnn import pad_sequence
 from vocabscale.files import InputError
 
 LOGITS = 2**25  # (classes, shots, names) logits held at a time
-CACHED = 2**19  # of those, how many a CPU turns into gains at a time, to stay in its cache
+CACHED = 2**17  # of those, how many a CPU turns into gains at a time, to stay in its cache
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,17 @@ class Objective:
     weight: Tensor  # (m, shots): 1 / the class's shots, and 0 at padding
     bonus: Tensor  # (m, n), the orthogonality term of each name
 
+    def columns(self, rows: int) -> list[slice]:
+        """Runs of names for which (m, rows, names) temporaries are of a good size."""
+        width = (CACHED if self.base.is_cpu else LOGITS) // (len(self.base) * rows) + 1
+        return [slice(start, start + width) for start in range(0, self.bonus.shape[1], width)]
+
     def gains(self, base: Tensor) -> Tensor:
         """(m, n): what each name would add to denominators whose logarithms are `base`."""
-        width = (CACHED if base.is_cpu else LOGITS) // base.numel() + 1
         parts = [
-            self.weight[:, None] @ F.softplus(part - base[..., None], threshold=40)
-            for part in self.logits.split(width, dim=2)
+            self.weight[:, None]
+            @ F.softplus(self.logits[..., part].double() - base[..., None], 1, 40)
+            for part in self.columns(base.shape[1])
         ]
         return torch.cat(parts, dim=2)[:, 0] + self.bonus
 
@@ -64,26 +69,46 @@ Selector = Callable[[Objective, int], Tensor]
 def greedy(objective: Objective, k: int) -> Tensor:
     """(m, k): each class's names, in the order chosen.
 
-    No gain ever exceeds the first one, nor falls below the gain at the largest possible
-    denominators. A name whose ceiling is under k other names' floors is never chosen, so it is
-    dropped before the loop, and the choice stays exact.
+    The loop runs on a pool of likely names. If a name outside it might have won a step, the pool
+    grows and the loop runs again, so the choice is exactly that of a loop over all names.
     """
-    ceiling = objective.gains(objective.base)
-    largest = objective.logits.topk(k, dim=2).values.double().logsumexp(2)
-    likely = objective.only(ceiling.topk(min(4 * k, ceiling.shape[1])).indices)
-    floor = likely.gains(torch.logaddexp(objective.base, largest)).topk(k).values[:, -1:]
-    size = max(k, int((ceiling >= floor * (1 - 1e-9)).sum(1).max()))
-    pool = ceiling.topk(size).indices.sort().values  # sorted, so that a tie takes the first name
+    first = objective.gains(objective.base)
+    wanted, size = torch.zeros_like(first, dtype=torch.bool), min(8 * k, first.shape[1])
+    while True:
+        # Sorted, so that a tie takes the first name.
+        pool = first.masked_fill(wanted, torch.inf).topk(size).indices.sort().values
+        chosen, bases, gains = _steps(objective.only(pool), k)
+        wanted = _might_win(objective, first, bases, gains).scatter(1, pool, True)
+        if size == (size := int(wanted.sum(1).max())):
+            return pool.gather(1, chosen)
 
-    objective = objective.only(pool)
-    base, chosen = objective.base, []
-    taken = torch.zeros_like(pool, dtype=torch.bool)
+
+def _steps(objective: Objective, k: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The plain greedy loop: each step's name (m, k), its base (m, k, shots), and its gain."""
+    base, chosen, bases, gains = objective.base, [], [], []
+    taken = torch.zeros_like(objective.bonus, dtype=torch.bool)
     for _ in range(k):
-        best = objective.gains(base).masked_fill(taken, -torch.inf).argmax(1, keepdim=True)
+        gain, best = objective.gains(base).masked_fill(taken, -torch.inf).max(1, keepdim=True)
+        chosen.append(best)
+        bases.append(base)
+        gains.append(gain)
         base = objective.joined(base, best)
         taken.scatter_(1, best, True)
-        chosen.append(best)
-    return pool.gather(1, torch.cat(chosen, dim=1))
+    return torch.cat(chosen, 1), torch.stack(bases, 1), torch.cat(gains, 1)
+
+
+def _might_win(objective: Objective, first: Tensor, bases: Tensor, gains: Tensor) -> Tensor:
+    """(m, n): at some step, a name's gain might reach the winner's.
+
+    A gain is at most the first one, and log(1 + x) <= x bounds it at all steps in one product.
+    """
+    shrink = objective.weight[:, None] * (objective.base[:, None] - bases).exp()  # (m, k, shots)
+    bar, safe = gains[..., None] * (1 - 1e-9), []
+    for part in objective.columns(max(bases.shape[1:])):
+        ratio = objective.logits[..., part].double().sub(objective.base[..., None]).exp_()
+        linear = (shrink @ ratio).add_(objective.bonus[:, None, part])
+        safe.append((linear.minimum(first[:, None, part]) - bar).amax(1) < 0)
+    return ~torch.cat(safe, dim=1)
 
 
 def shots_by_class(label: Tensor, classes: int) -> Tensor:

@@ -67,11 +67,12 @@ class Blocks:
     def of_chunks(
         cls, scores: Iterable[Tensor], true: Tensor, label: Tensor, group: Tensor
     ) -> "Blocks":
-        beaten = label.new_zeros(len(label), int(group.max()) + 1, dtype=torch.uint8)
+        beaten = label.new_zeros(len(label), int(group.max()) + 1, dtype=torch.bool)
         for columns, _, beats in rivals(scores, label, true):
-            index = group[columns].expand_as(beats)
-            beaten.scatter_reduce_(1, index, beats.view(torch.uint8), "amax")
-        return cls(beaten.view(torch.bool), group[label])
+            blocks, block = group[columns].unique(return_inverse=True)
+            counts = true.new_zeros(len(label), len(blocks)).index_add_(1, block, beats.to(true))
+            beaten[:, blocks] |= counts > 0
+        return cls(beaten, group[label])
 
     @property
     def right(self) -> Tensor:
