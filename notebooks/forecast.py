@@ -143,6 +143,8 @@ for number, (name, part) in enumerate(results.groupby("dataset", sort=False)):
 report.verdicts(*claims, source="Aim")
 
 # %% [markdown]
+# The forecast meets its aims on all three. It is least accurate on CIFAR-100, where it is too hopeful: the related names make the tail heavier than an exponential, and without them most of the error goes. The intervals are wide, and on real CLIP wider than they need be.
+#
 # Data: CIFAR-100 (Krizhevsky 2009), WordNet, Birds (Gerald Piosenka), the eBird/Clements taxonomy (Cornell Lab of Ornithology). The real CLIP embeddings (ViT-B/32) are of ImageNet images, from bunnieslala/IMAS, and of LVIS names, from facebookresearch/Detic.
 #
 # Where those two files are absent, the regression check uses only an execution of this notebook's `smoke` preset.

@@ -100,6 +100,8 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Both baselines run, and both learn the targets. Three draws of so small a task cannot rank them against SVFT. MaPLe is erratic from draw to draw, above all against the universe, where it borrows plain MaPLe's step size. The prototype row has no margin.
+#
 # Data: Birds (Gerald Piosenka).
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.

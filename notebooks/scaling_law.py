@@ -145,4 +145,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# The law itself is sound. The bound on Acc-S is no theorem, but on these groups it holds with room to spare, since right images also have probabilities well under one. The bound on Acc-E fails for groups that are easier than the rest.
+#
 # Data: CIFAR-100 (Krizhevsky 2009); names from WordNet, as ImageNet-21k lists them.

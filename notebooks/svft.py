@@ -80,4 +80,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# SVFT delivers the stability that it promises. It does not deliver extensibility here: what the target classes keep, the other classes pay for. [The frontier](frontier.ipynb) asks whether that is a better trade than a simple margin gives.
+#
 # Data: CIFAR-100 (Krizhevsky 2009), a fixed subset of its official splits, with its superclasses as the groups.

@@ -60,6 +60,8 @@ long = (
 plots.lines(long, "weight", "value", "Orthogonality weight λ", "%", col="variable", log=True)
 
 # %% [markdown]
+# The term does act, but only at weights far above the paper's, and then it gives back stability as it lowers capture. No weight in the sweep lifts Acc-E clearly above zero-shot's {glue:text}`cifar100.zero-shot.acc_e`.
+#
 # ## Verdict
 
 # %% tags=["hide-input"]
@@ -85,4 +87,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Half of the takeaway holds: against the universe, names are much safer than a context. The other half, orthogonality, makes no difference here at the published weight.
+#
 # Data: CIFAR-100 (Krizhevsky 2009).

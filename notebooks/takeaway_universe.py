@@ -67,4 +67,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# The takeaway holds for stability, for both kinds of tuning. Extensibility goes the other way. A context trained against the universe suffers most, as it does in the paper's own CIFAR-100 row.
+#
 # Data: CIFAR-100 (Krizhevsky 2009).

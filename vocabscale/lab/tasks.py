@@ -98,6 +98,9 @@ class TaskMaker:
             (test_label >= 0) & (_place_in_class(test_label, seed) < (sizes.tests or len(image)))
         )
 
+        if not len(tests):
+            raise InputError(f"{self.benchmark.name} has no image left to test on: lower `shots`.")
+
         def tensor(values: np.ndarray) -> Tensor:
             return torch.as_tensor(values, device=device)
 
