@@ -77,4 +77,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Every part that makes the open names' pressure stronger, a larger $K$ above all, buys a little more stability with a lot more capture. With $K = 1$, Acc-S is {glue:text}`k-1.acc_s` against {glue:text}`svft.acc_s`, at a capture of {glue:text}`k-1.capture`% against {glue:text}`svft.capture`%.
+#
 # Data: CIFAR-100 (Krizhevsky 2009).

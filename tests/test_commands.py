@@ -215,6 +215,13 @@ def test_a_second_run_encodes_nothing_and_a_killed_one_resumes(clip, tmp_path):
     assert encoded[4:] == [1, 2]
 
 
+def test_a_damaged_cache_is_named(clip, photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOCABSCALE_CACHE", str(tmp_path))
+    (tmp_path / "features-1.sqlite").write_text("not a database" * 100)
+    with pytest.raises(InputError, match="Cannot use the cache .*features-1.sqlite"):
+        image_features(clip.vision, find_images(photos))
+
+
 def test_bad_input_gives_one_message(cli, photos, options, tmp_path):
     twins = miniature(tmp_path / "twins", ["Oak_Tree", "oak tree"], 1)
     broken = miniature(tmp_path / "broken", ["a"], 1)
@@ -229,6 +236,8 @@ def test_bad_input_gives_one_message(cli, photos, options, tmp_path):
         (("encode", tmp_path / "absent", *out), "absent is not a folder"),
         (("predict", tmp_path, photos), "not a usable saved classifier"),
         (("evaluate", options[1]), "names.txt is not a usable embeddings file"),
+        (("forecast", options[1], "--size", 1, "--seed", -1), "seed must not be negative"),
+        (("run", "svft", "--out", tmp_path), "is a folder"),
         (("run", "svtf"), "Unknown notebook 'svtf'. Did you mean svft"),
         (("run", "svft", "-p", "epoch", 3), "Unknown parameter 'epoch'. Did you mean epochs"),
     ]:
@@ -238,7 +247,6 @@ def test_bad_input_gives_one_message(cli, photos, options, tmp_path):
 
 
 def test_run_names_the_extra_that_it_needs(cli, monkeypatch):
-    monkeypatch.delitem(sys.modules, "vocabscale.lab.execute", raising=False)
     monkeypatch.setitem(sys.modules, "jupytext", None)
     with pytest.raises(SystemExit, match=r"vocabscale\[notebooks\] \(jupytext is missing"):
         cli("run", "svft")

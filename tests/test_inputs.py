@@ -44,6 +44,8 @@ def test_name_lists_read_as_the_clean_one(tmp_path, name):
     [
         (b"latin,english\nFelis,cat\n", "English", ["cat"]),
         (b"My list\nMarch\nid;name\n1;cat\n", None, ["cat"]),
+        (b"1,cat\n2,dog\n3,fox\n", "2", ["cat", "dog", "fox"]),
+        (b"cork\nlabel\nwine\n", None, ["cork", "label", "wine"]),
         (b"Felis,cat\nCanis,dog\n", "2", ["cat", "dog"]),
         (b"latin,english\nFelis,cat\n", None, "several columns.*latin.*english.*--column"),
         (b"latin,english\nFelis,cat\n", "french", "no column 'french'"),
@@ -97,6 +99,9 @@ def test_unreadable_and_oversized_images_are_named(tmp_path, monkeypatch):
     file.write_bytes(file.read_bytes()[:3000])
     with pytest.raises(InputError, match="cut.jpg.*truncated"):
         read_image(file)
+    Image.new("F", (4, 4), 0.5).save(tmp_path / "float.tif")
+    with pytest.raises(InputError, match="float.tif.*32-bit"):
+        read_image(tmp_path / "float.tif")
     monkeypatch.setattr(images, "MAX_PIXELS", 100)
     with pytest.raises(InputError, match="cut.jpg.*200 x 200; the limits are 100 pixels"):
         read_image(file)  # refused from its header, before any decoding
@@ -120,6 +125,10 @@ def test_folders_as_people_have_them(tmp_path, photos):
     assert {k: list(v) for k, v in split_folders(tmp_path / "split").items()} == dict.fromkeys(
         ["train", "test"], ["bus", "train"]
     )
+    (tmp_path / "split/val").rename(tmp_path / "split/unsorted")
+    assert {k: list(v) for k, v in split_folders(tmp_path / "split").items()} == {
+        "train": ["bus", "train"]
+    }
     (flat / "empty").mkdir()
     with pytest.raises(InputError, match="flat/empty is empty"):
         split_folders(flat)

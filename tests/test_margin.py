@@ -35,6 +35,7 @@ def test_cross_fitting_never_scores_a_shot_it_was_fitted_on(problem):
 
     assert held_out_gaps(memorising, problem).tolist() == [0] * 24
     assert memorising(problem)(problem.feature)[:, :3].all()
+    assert sorted(folds(torch.tensor([0, 1, 1]), 4, seed=0).tolist()) == [-1, 0, 1]
     label = torch.tensor([0] * 8 + [1] * 2 + [2])
     fold = folds(label, 4, seed=0)
     assert fold[:8].bincount().tolist() == [2] * 4 and fold[8] != fold[9] and fold[10] == -1

@@ -49,6 +49,8 @@ def forecast(
     """
     if not 0 <= size <= 10**12:
         raise InputError(f"The size must be between 0 and 10^12 names, not {size}.")
+    if seed < 0:
+        raise InputError(f"The seed must not be negative: {seed}.")
     data = Embeddings.load(file)
     threats = Threats.of_chunks(*_scores(data, device))
     accuracy, low, high = threats.forecast(size, seed)

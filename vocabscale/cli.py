@@ -6,6 +6,7 @@ import json
 import logging
 import sys
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -109,13 +110,14 @@ def _predict(
 
 
 def _run(**options: Any) -> None:
-    try:
-        from vocabscale.lab.execute import execute
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"Running notebooks needs the extra vocabscale[notebooks] ({error.name} is missing). "
-            'Install it from where you installed vocabscale: pip install ".[notebooks]".'
-        ) from error
+    for module in ("ipykernel", "jupytext", "myst_nb", "papermill", "seaborn"):
+        if not find_spec(module):
+            raise InputError(
+                f"Running notebooks needs the extra vocabscale[notebooks] ({module} is missing). "
+                'Install it from where you installed vocabscale: pip install ".[notebooks]".'
+            )
+    from vocabscale.lab.execute import execute
+
     print(f"Wrote {execute(**options)}")
 
 

@@ -9,8 +9,8 @@ def choose_device(device: str | torch.device | None = None) -> torch.device:
     """The device asked for; otherwise CUDA when there is one."""
     try:
         chosen = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(0, device=chosen)
-    except (RuntimeError, AssertionError) as error:
+        torch.empty(0, dtype=torch.float64, device=chosen)  # the metrics and the selector need it
+    except (RuntimeError, AssertionError, TypeError) as error:
         raise InputError(f"Cannot use the device {device!r}: {error}") from error
     return chosen
 

@@ -6,8 +6,8 @@ The cache is one SQLite file, and each batch is one transaction, so a killed run
 import hashlib
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -32,21 +32,28 @@ def _digest(photo: Photo) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-def _connect() -> sqlite3.Connection:
+@contextmanager
+def _connect() -> Iterator[sqlite3.Connection]:
     folder = Path(os.environ.get("VOCABSCALE_CACHE") or user_cache_path("vocabscale"))
+    file = folder / "features-1.sqlite"
     folder.mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(folder / "features-1.sqlite", timeout=60)
-    database.execute(
-        "CREATE TABLE IF NOT EXISTS features"
-        " (tower TEXT, image BLOB, value BLOB, PRIMARY KEY (tower, image))"
-    )
-    return database
+    try:
+        with closing(sqlite3.connect(file, timeout=60)) as database:
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS features"
+                " (tower TEXT, image BLOB, value BLOB, PRIMARY KEY (tower, image))"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise InputError(
+            f"Cannot use the cache {file}: {error}. Delete it, or set VOCABSCALE_CACHE to a folder."
+        ) from error
 
 
 def image_features(tower: ImageTower, photos: Sequence[Photo]) -> tuple[Tensor, Tensor | None]:
     """Each photo's unnormalised feature and, if the tower has patches, its purified anchor."""
     keys = [_digest(photo) for photo in photos]
-    with closing(_connect()) as database:
+    with _connect() as database:
         query = "SELECT value FROM features WHERE tower = ? AND image = ?"
         rows = {key: database.execute(query, (tower.fingerprint, key)).fetchone() for key in keys}
         values = {key: row[0] for key, row in rows.items() if row}

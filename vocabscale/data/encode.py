@@ -62,7 +62,8 @@ def open_names(
             ):
                 raise InputError(
                     f"The classes {targets[twin]!r} and {targets[i]!r} are the same name to "
-                    f"{backbone.name}. Merge them, or give one another name with --rename."
+                    f"{backbone.name}, or are in characters that it cannot read. "
+                    "Merge them, or give them other words with --rename."
                 )
     kept = [everything[i] for i in first.values() if i >= len(targets)]
     if len(kept) < len(names):

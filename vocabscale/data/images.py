@@ -41,8 +41,10 @@ def _as_shown(image: Image.Image) -> Image.Image:
             f"it is {width} x {height}; the limits are {MAX_PIXELS:,} pixels and {MAX_ASPECT}:1"
         )
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip at 255
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.mode in ("F", "I"):
+        raise ValueError("it has 32-bit pixels, whose range is unknown; save it with 8 or 16 bits")
+    if image.mode.startswith("I;16"):  # grey, which `convert` would clip at 255
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
@@ -52,13 +54,17 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX", "@eaDir")))
 
 
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
+
+
 def find_images(folder: Path) -> list[Path]:
     """Every image in or below a folder, sorted, without hidden files and folders."""
     found = []
     for path in _visible(folder):
         if path.is_dir():
             found += find_images(path)
-        elif path.suffix.lower() in SUFFIXES:
+        elif _is_image(path):
             found.append(path)
     return found
 
@@ -69,6 +75,10 @@ def class_folders(folder: Path) -> dict[str, list[Path]]:
     if not classes:
         raise InputError(f"{folder} has no class folders. Expected {folder}/<class>/<image>.")
     for name, images in classes.items():
+        if name != name.encode(errors="replace").decode():
+            raise InputError(
+                f"The name of the folder {name!a} in {folder} is not UTF-8. Rename it."
+            )
         if not images:
             raise InputError(f"The class folder {folder / name} is empty: it holds no images.")
     return classes
@@ -85,8 +95,7 @@ def split_folders(folder: StrPath) -> dict[str, dict[str, list[Path]]]:
         for split, spellings in SPLITS.items()
         if (paths := [inside[spelling] for spelling in spellings if spelling in inside])
     }
-    # CIFAR-100 has a class called "train". A split holds folders, and has no classes beside it.
-    nested = any(path.is_dir() for split in found.values() for path in _visible(split))
-    if not nested or len(found) == 1 < len(inside):
+    # CIFAR-100 has a class called "train". A class holds images, and a split only folders.
+    if all(any(map(_is_image, _visible(path))) for path in found.values()):
         return {"all": class_folders(folder)}
     return {split: class_folders(path) for split, path in found.items()}

@@ -18,7 +18,8 @@ Vocabulary = StrPath | Sequence[str]
 MAX_NAMES = 2_000_000
 MAX_NAME_LENGTH = 200  # characters; a backbone's token limit is usually reached first
 MAX_FILE_BYTES = 500_000_000
-NAME_HEADERS = ("name", "names", "commonname", "classname", "label", "labels", "class", "species")
+NAME_HEADERS = ("name", "names", "commonname", "classname", "scientificname")
+WEAK_HEADERS = ("label", "labels", "class", "species")
 HEADER_ROWS = 10  # how far down a header is looked for
 
 log = logging.getLogger("vocabscale")
@@ -102,13 +103,16 @@ def _find_column(rows: list[list[str]], headers: Iterable[str]) -> tuple[int, in
 def _column(path: Path, column: str | None) -> list[str]:
     rows = _read_rows(path)
     widths = Counter(sum(map(bool, row)) for row in rows)
-    if found := _find_column(rows, [column] if column else NAME_HEADERS):
+    if column and column.isdecimal() and 0 < int(column) <= max(map(len, rows), default=0):
+        return _cells(rows, int(column) - 1)
+    found = _find_column(rows, [column] if column else NAME_HEADERS)
+    if not found and not column:  # lower down in a single column, these would be names
+        found = _find_column(rows if max(widths, default=0) > 1 else rows[:1], WEAK_HEADERS)
+    if found:
         header = rows[found[0]][found[1]]
         if not column and (max(widths) > 1 or found[0]):
             log.info("%s: reading the names below the header %r (see --column).", path, header)
         return [cell for cell in _cells(rows[found[0] + 1 :], found[1]) if cell != header]
-    if column and column.isdecimal() and 0 < int(column) <= max(map(len, rows), default=0):
-        return _cells(rows, int(column) - 1)
     if not column and set(widths) <= {1}:
         return [cell for row in rows for cell in row]
     header_row = max(rows[:HEADER_ROWS], key=lambda row: sum(map(bool, row)), default=[])

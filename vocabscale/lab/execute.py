@@ -12,6 +12,7 @@ import jupytext
 import nbformat
 import papermill
 import yaml
+from nbclient.exceptions import DeadKernelError
 
 from vocabscale.data.names import read_text
 from vocabscale.files import InputError, replacing
@@ -76,18 +77,22 @@ def execute(
     known = [node.id for node in ast.walk(ast.parse(cell.source)) if isinstance(node, ast.Name)]
     for name in parameters.keys() - set(known):
         raise _unknown("parameter", name, known)
+    target = Path(out or f"{Path(notebook).stem}.ipynb")
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; give the name of the .ipynb file to write.")
     with tempfile.TemporaryDirectory() as folder:
         nbformat.write(source, path := Path(folder) / "source.ipynb")
         try:
             executed = papermill.execute_notebook(
                 path, None, parameters, stderr_file=sys.stderr, start_timeout=300
             )
+        except DeadKernelError as error:
+            raise InputError(f"{notebook}: the kernel died, perhaps for lack of memory.") from error
         except papermill.PapermillExecutionError as error:
             cause = (
                 error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
             )
             raise InputError(f"{Path(notebook).stem}: {cause}") from error
-    target = Path(out or f"{Path(notebook).stem}.ipynb")
     with replacing(target) as temporary:
         nbformat.write(cleaned(executed), temporary)
     return target

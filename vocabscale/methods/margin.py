@@ -51,7 +51,9 @@ def folds(label: Tensor, count: int, seed: int) -> Tensor:
     generator = torch.Generator().manual_seed(seed)
     shuffled = torch.randperm(len(label), generator=generator, device="cpu").to(label.device)
     order = shuffled[label[shuffled].argsort(stable=True)]
-    return (order.argsort() % count).masked_fill(~usable_shots(label), -1)
+    usable = usable_shots(label)
+    place = (usable[order].cumsum(0) - 1)[order.argsort()]
+    return (place % count).masked_fill(~usable, -1)
 
 
 def held_out_gaps(method: Method, problem: Problem, count: int = 4, seed: int = 0) -> Tensor:
