@@ -10,9 +10,10 @@ NOTEBOOKS := $(basename $(notdir $(wildcard notebooks/*.py)))
 LONG := $(basename $(notdir $(wildcard tests/smoke/*.ipynb)))
 FULL := $(filter-out $(LONG),$(NOTEBOOKS)) $(if $(wildcard $(VOCABSCALE_DATA)/names),forecast)
 QUICK := worked_example scaling_law your_data
-# Two notebooks at a time, on one thread each, finish sooner than one at a time on two.
+# Two files at a time, on one thread each, finish sooner than one at a time on two.
+ONE_THREAD := OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 # The cache starts empty, so that no stored feature answers for a computation under check.
-NBVAL := OMP_NUM_THREADS=1 VOCABSCALE_CACHE=$$(mktemp -d) \
+NBVAL := $(ONE_THREAD) VOCABSCALE_CACHE=$$(mktemp -d) \
 	$(BIN)/pytest --nbval --nbval-kernel-startup-timeout 300 -n 2 --dist loadfile
 RUN := $(BIN)/vocabscale run
 
@@ -32,7 +33,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/test_browser.py
+	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile --ignore tests/test_browser.py
 	$(NBVAL) $(QUICK:%=notebooks/%.ipynb)
 
 regress: $(INSTALLED)

@@ -25,7 +25,7 @@ from vocabscale.lab.run import Run
 run = Run(preset, backbone, data, seed, shots=shots)
 datasets = run.choose("datasets", datasets, ["dtd", "eurosat", "flowers102"], smoke=["eurosat"])
 seeds = run.choose("seeds", seeds, 3, smoke=1)
-side = run.choose("side", side, 25, paper=1000, smoke=5)
+side = run.choose("side", side, 15, paper=1000, smoke=5)
 sizes = run.sizes(16 if run.preset == "paper" else 8)
 report.describe(run, seeds=seeds, side=side, shots=sizes.shots)
 

@@ -31,7 +31,7 @@ from vocabscale.methods.select import greedy
 
 run = Run(preset, backbone, data, seed, epochs, lr, shots)
 dataset = run.choose("dataset", dataset, "cifar100", paper="birds525", smoke="eurosat")
-groups = run.choose("groups", groups, 5, paper=3, smoke=1)
+groups = run.choose("groups", groups, 4, paper=3, smoke=1)
 report.describe(run, dataset=dataset, groups=groups, shots=run.sizes().shots)
 
 # %%

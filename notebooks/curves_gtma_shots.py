@@ -35,7 +35,7 @@ datasets = run.choose(
 )
 seeds = run.choose("seeds", seeds, 3, smoke=1)
 shots = run.choose("shots", shots, [1, 2, 4, 8, 16], smoke=[1, 4])
-side = run.choose("side", side, 15, paper=1000, smoke=5)
+side = run.choose("side", side, 10, paper=1000, smoke=5)
 report.describe(run, datasets=datasets, seeds=seeds, side=side)
 
 # %%

@@ -112,7 +112,7 @@ plots.lines(
 #
 # ## The default of `vocabscale tune`
 #
-# The method with the largest frontier area becomes the default. It is judged on datasets that this page and the last do not report, and on held-out training images only. *Prototype, equal weights* gives the text and the mean the same weight, and plain *Prototype SVFT* starts from that.
+# The default should have the best frontier. That is judged on datasets that this page and the last do not report, and on held-out training images only. *Prototype, equal weights* gives the text and the mean the same weight, and plain *Prototype SVFT* starts from that.
 
 # %%
 others = run.choose(
@@ -132,7 +132,9 @@ report.table(contest, ["area", "capture_at_drop"], by=["method"], key="contest")
 report.note(winner=contest.groupby("method").area.mean().idxmax())
 
 # %% [markdown]
-# The winner is {glue:text}`winner`.
+# The rows pool three datasets, which is where their large spread comes from. Among the methods that give one vector a name, which is what `tune` saves, none beats the prototypes' {glue:text}`contest.prototype.area`, and SVFT on top of them adds nothing. So `prototype` is the default.
+#
+# Two baselines that `tune` does not offer edge past it: the linear probe with {glue:text}`contest.linear-probe.area`, and {glue:text}`winner` with {glue:text}`contest.clip-adapter.area`. The adapter changes the image's feature, and with it every open name's score, and it captures more at the same drop: {glue:text}`contest.clip-adapter.capture_at_drop`% against {glue:text}`contest.prototype.capture_at_drop`%.
 #
 # ## Verdict
 
@@ -186,6 +188,8 @@ report.verdicts(
 )
 
 # %% [markdown]
+# With one setting, the prototype method meets each aim on average. Two are close: its lead in Acc-E over zero-shot is within the spread over groups, and its capture on Birds is just under the aim, with single draws well over it. On Birds, tuning against the universe buys the last points of stability at a capture of {glue:text}`birds150.names-u.capture`%, where the margin gives {glue:text}`birds150.prototype.capture`%. The attempt to do better with SVFT failed: the frontier is the same.
+#
 # Data: CIFAR-100 (Krizhevsky 2009), Birds (Gerald Piosenka), DTD (Cimpoi et al. 2014), Flowers (Nilsback and Zisserman 2008), Tiny ImageNet (Stanford CS231n). The real CLIP embeddings (ViT-B/32) are of ImageNet images, from bunnieslala/IMAS, and of LVIS names, from facebookresearch/Detic.
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.

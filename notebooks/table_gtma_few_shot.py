@@ -37,7 +37,7 @@ datasets = run.choose(
 seeds = run.choose("seeds", seeds, 3, smoke=1)
 sizes = run.sizes(16 if run.preset == "paper" else 8)
 report.describe(run, seeds=seeds, shots=sizes.shots)
-side = run.choose("side", side, 51, paper=1000, smoke=5)
+side = run.choose("side", side, 30, paper=1000, smoke=5)
 tasks = run.screened(datasets, concepts, seeds, sizes, side)
 splits = {
     t.dataset: (t.title.split(",")[0], t.problem.targets, len(t.problem.names) - t.problem.targets)

@@ -53,7 +53,7 @@ OPEN = [
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_and_one_thread(tmp_path_factory):
-    torch.set_num_threads(1)  # test files run side by side, and importing apricot resets this
+    torch.set_num_threads(1)  # as in `make test`, where two test files run side by side
     os.environ["VOCABSCALE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
