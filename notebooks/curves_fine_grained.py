@@ -99,6 +99,8 @@ report.verdicts(
 )
 
 # %% [markdown]
+# SVFT's curve is flat, as the paper says, but it gets there by capturing {glue:text}`birds150.svft.capture`% of the other birds. A plain linear probe is as stable on birds, at a capture of {glue:text}`birds150.linear-probe.capture`%, and more extensible. On butterflies SVFT also starts lower than plain name tuning. Its step size was chosen on birds, where a larger one scored the same, so it may be undertrained here, and the second verdict leans on that.
+#
 # Data: Birds and Butterflies (Gerald Piosenka); the names of Rare Species (Stevens et al. 2024).
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.

@@ -107,6 +107,8 @@ claims = (
 report.verdicts(*claims, source="Area of")
 
 # %% [markdown]
+# Learning from the shots moves the frontier a long way. Adding the open names to the loss mostly slides along it: *Names*, *Names (U)*, SVFT and GTMA differ widely in Acc-S, and hardly in area. It does help at the stable end of the curve, where SVFT's capture at a drop of five is {glue:text}`cifar100.svft.capture_at_drop`% against {glue:text}`cifar100.names.capture_at_drop`% for plain names. Prototypes do as well there, have the largest area, and train nothing. Without a margin they capture far too much, so the next page gives them one.
+#
 # Data: CIFAR-100 (Krizhevsky 2009), Birds (Gerald Piosenka).
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.

@@ -8,7 +8,7 @@
 # - **Hopeless names.** The selector loops over a small pool of likely names, and then proves by a bound that no other name could have won a step.
 # - **Sampling.** The metrics come from one score matrix, in closed form.
 #
-# Each figure is a ratio against a plain baseline in the same run. The towers have the ViT-B-16 architecture and random weights, which are as fast as trained ones.
+# Each figure is a ratio against a plain baseline in the same run, on the threads that the line below names. The towers have the ViT-B-16 architecture and random weights, which are as fast as trained ones.
 
 # %% tags=["parameters", "hide-cell"]
 preset = "book"  # book, paper or smoke; a parameter left at None takes the preset's value
@@ -63,7 +63,7 @@ timings = {
 # |---|---|
 # | Names: 100 birds | open_clip's `encode_text` at 77 tokens |
 # | One SVFT epoch: 25 targets, 11,000 names | Eq. 9 as written, with every name encoded at 77 tokens; scaled up from the 100 names above |
-# | Selection: 25 classes, 16 shots, K = 24, 20,000 names | The fastest of apricot's exact optimisers, after a warm-up |
+# | Selection: 25 classes, 16 shots, K = 24, 20,000 names | The fastest of apricot's exact optimisers, after a warm-up. It compiles its kernel anew for each fit, which is most of its time |
 # | Acc-C, Acc-E and Acc-S on CIFAR-100 | Ren et al.'s 1,160 evaluations, on cached scores |
 # | GTMA: 256 anchors | One anchor at a time at 77 tokens; scaled up from 4 anchors |
 

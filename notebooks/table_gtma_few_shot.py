@@ -130,6 +130,8 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Pseudo-words work: on Flowers, OOD accuracy goes from {glue:text}`flowers102.zero-shot.ood` to {glue:text}`flowers102.gtma.ood`. But GTMA is not the best of these methods at either step size, and on OOD classes it is worse than its own anchor. Birds, the one set whose seen classes the backbone can really name, shows what the text tower does add: GTMA's Open accuracy is {glue:text}`birds150.gtma.open`, against {glue:text}`birds150.nearest-mean.open` for the nearest mean, which captures the seen classes' images.
+#
 # Data: DTD (Cimpoi et al. 2014), EuroSAT (Helber et al. 2019), Flowers (Nilsback and Zisserman 2008), Birds and Butterflies (Gerald Piosenka), CIFAR-100 (Krizhevsky 2009).
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.
