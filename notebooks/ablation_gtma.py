@@ -119,4 +119,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Only the optimisation matters, and with it the step size. The adaptive step and the regulariser change nothing, which their sizes explain: the first only shrinks a step that is already timid, and the second moves a word a small part of the way to its nearest token. Purification does a little harm. The paper gives no attention weights, so that verdict is on this book's identity ones.
+#
 # Data: DTD (Cimpoi et al. 2014), EuroSAT (Helber et al. 2019), Flowers (Nilsback and Zisserman 2008).

@@ -102,4 +102,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Greedy wins at what it optimises, but that barely reaches the test images: any selector that finds hard names gives the same stability, and random names are not far behind. The clear result is about *Full*. Tuning every open name, with no image to hold it in place, takes Acc-E down to {glue:text}`full.acc_e`, against {glue:text}`svft.acc_e` for greedy. Selection helps mainly by leaving most names alone.
+#
 # Data: CIFAR-100 (Krizhevsky 2009).

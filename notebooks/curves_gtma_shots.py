@@ -96,4 +96,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# More shots help every method, and GTMA is never ahead: CLIP-Adapter and the nearest mean lead from the first shot.
+#
 # Data: DTD (Cimpoi et al. 2014), Flowers (Nilsback and Zisserman 2008).

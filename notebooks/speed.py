@@ -134,6 +134,8 @@ plots.lines(
 )
 
 # %% [markdown]
+# Selection slows a little for each name at the largest size, where it takes one class at a time to bound its memory, and so reads the names once for each class.
+#
 # ## The GPU path has not been run
 #
 # The code has one path for the CPU and CUDA. On CUDA the towers run in bfloat16, and parameters and losses stay in float32. The loops over greedy steps, GRPO steps and batches never wait for the device; SVFT waits a few times an epoch, to learn which names were chosen and whether the loss is finite. A test that needs no GPU catches tensors made on the wrong device, but none of this has been run on a real one. With a GPU, `make gpu` compares CUDA with the CPU and times the paper's Birds recipe.

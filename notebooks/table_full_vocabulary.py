@@ -86,6 +86,8 @@ report.verdicts(
 )
 
 # %% [markdown]
+# The adversarial vocabularies add nothing here. With a set for each class, $S^*$ holds nearly every name that ever wins, so accuracy on it is about that among all names, whichever model it was chosen against. CLIP-Adapter shows none of the paper's collapse. Both it and SVFT are at the ceiling, and both capture nearly every other bird.
+#
 # Data: Birds (Gerald Piosenka).
 #
 # The published run is too slow for the regression check, which uses an execution of this notebook's `smoke` preset instead.

@@ -90,4 +90,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Where names carry a signal, GTMA does gain from unlabelled images: from {glue:text}`cifar100.zero-shot.acc_c` to {glue:text}`cifar100.gtma-unlabelled.acc_c` at the tuned step. Its anchors alone reach {glue:text}`cifar100.nearest-mean-unlabelled.acc_c`, and TransCLIP {glue:text}`cifar100.transclip.acc_c`. On the paper's own three datasets this backbone's zero-shot is close to chance, so those rows cannot tell anything.
+#
 # Data: DTD (Cimpoi et al. 2014), EuroSAT (Helber et al. 2019), Flowers (Nilsback and Zisserman 2008), CIFAR-100 (Krizhevsky 2009).

@@ -78,4 +78,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# The paper's best row is very stable, but it owes that to the universe, and is no better than the same row without orthogonality. On extensibility the order is reversed: the best row is plain name tuning, which never sees an open name.
+#
 # Data: CIFAR-100 (Krizhevsky 2009); Tiny ImageNet (Stanford CS231n), grouped as in BREEDS (Santurkar et al. 2021).
