@@ -9,7 +9,7 @@ NOTEBOOKS := $(basename $(notdir $(wildcard notebooks/*.py)))
 # A notebook with an execution in tests/smoke is checked against that instead of its published run.
 LONG := $(basename $(notdir $(wildcard tests/smoke/*.ipynb)))
 FULL := $(filter-out $(LONG),$(NOTEBOOKS)) $(if $(wildcard $(VOCABSCALE_DATA)/names),forecast)
-QUICK := worked_example scaling_law your_data
+QUICK := worked_example scaling_law modal_asymmetry
 # Two files at a time, on one thread each, finish sooner than one at a time on two.
 ONE_THREAD := OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 # The cache starts empty, so that no stored feature answers for a computation under check.

@@ -145,4 +145,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# The asymmetry is real, and here it is huge. A pseudo-word for each image gains nothing on average; the interval is too wide to rule out a point or two, but it does rule out the paper's figure.
+#
 # Data: CIFAR-100 (Krizhevsky 2009), Flowers (Nilsback and Zisserman 2008), Birds and Butterflies (Gerald Piosenka).

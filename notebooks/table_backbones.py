@@ -98,4 +98,6 @@ report.verdicts(
 )
 
 # %% [markdown]
+# Scale raises every accuracy, and narrows the gap from {glue:text}`stitched-resnet18.delta_s` to {glue:text}`stitched-vit-mpnet.delta_s`, but is far from closing it. Ensembles do not narrow it; in the last row, our figure is how far the narrowing falls short of one point.
+#
 # Data: CIFAR-100 (Krizhevsky 2009).
