@@ -22,4 +22,3 @@ sphinx:
     html_css_files: [book.css]
     html_context: { default_mode: light }
     myst_heading_anchors: 2
-    numfig: false  # "Fig. 4" always means a paper's figure
