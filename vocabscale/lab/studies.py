@@ -135,7 +135,8 @@ def resplit(universe: Universe, backbone: Backbone, targets: int, seed: int) -> 
 
     Only the backbone's logit scale is used, and no accuracy depends on it.
     """
-    rng, targets = np.random.default_rng(seed), min(targets, universe.targets)
+    rng = np.random.default_rng(seed)
+    targets = min(targets, universe.targets, len(universe.names) // 2)
     order = [*rng.permutation(universe.targets).tolist(), *universe.open_columns]
     label = torch.tensor(order, device=universe.label.device).argsort()[universe.label]
     feature, label = universe.feature[label < targets], label[label < targets]
