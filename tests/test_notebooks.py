@@ -104,8 +104,8 @@ def test_the_paper_preset_on_miniature_data(monkeypatch, tiny, data, glued, name
         "names": 100,
         "max_drop": 10,
     }
-    if name == "settings":
-        sizes["shots"] = 2
+    if name in ("settings", "guarantee"):  # they hold out some of the four training images
+        sizes["shots"] = 2 if name == "settings" else 4
     if name == "curves_gtma_shots":
         sizes |= {"shots": "1, 2", "datasets": "ucf101"}
     execute(name, preset="paper", data=str(data), concepts=str(data / "concepts.txt"), **sizes)
