@@ -93,7 +93,7 @@ def test_screening_and_the_gain_on_flowers(run):
     )
     assert birds.problem.label.bincount().tolist() == [4] * m  # no seen class is trained on
 
-    (flowers,) = run.screened(["flowers102"], None, 1, Sizes(8))
+    (flowers,) = run.screened(["flowers102"], None, 1, Sizes(8), side=51)
     assert flowers.title.startswith("halved") and flowers.problem.targets == 51
     zero_shot, tuned = compare([flowers], fits(run, "Zero-shot", "GTMA")).to_dict("records")
     assert tuned["ood"] >= zero_shot["ood"] + 50 and tuned["sc"] == zero_shot["sc"]
