@@ -58,14 +58,20 @@ WORKERS ?= 2
 fits: $(INSTALLED)
 	$(BIN)/vocabscale fit -p preset $(PRESET) -p workers $(WORKERS) -p results vocabscale/results
 
-ship = VOCABSCALE_PRECISION=fp32 $(BIN)/vocabscale encode $(D)/$(1)$(3) --backbone $(2) --quantise \
-	--out vocabscale/data/shipped/$(1).$(subst /,--,$(2)).npz
+SIGLIP := google/siglip-base-patch16-224
+birds150 := --vocabulary $(D)/names/birds525.txt
+butterflies100 := --vocabulary $(D)/names/rare-species.csv --column scientific_name
+SMALLER := tiny-entity13 flowers102 dtd eurosat butterflies100
+# A dataset, a backbone, the precision inside its towers, and a part of the dataset's folder.
+ship = VOCABSCALE_PRECISION=$(3) $(BIN)/vocabscale encode $(D)/$(1)$(4) $($(1)) --backbone $(2) \
+	--quantise --out vocabscale/data/shipped/$(1).$(subst /,--,$(2)).npz
 shipped: $(INSTALLED)
-	$(foreach set,cifar100 tiny-entity13 flowers102 dtd eurosat,$(call ship,$(set),stitched-vit) &&) true
-	$(call ship,birds150,stitched-vit) --vocabulary $(D)/names/birds525.txt
-	$(call ship,butterflies100,stitched-vit) --vocabulary $(D)/names/rare-species.csv --column scientific_name
-	$(call ship,cifar100,stitched-resnet18,/test) --groups $(D)/cifar100/groups.csv
-	$(call ship,cifar100,stitched-resnet50,/test) --groups $(D)/cifar100/groups.csv
+	$(foreach set,cifar100 birds150,$(call ship,$(set),$(SIGLIP),fp32) &&) true
+	$(foreach set,$(SMALLER),$(call ship,$(set),$(SIGLIP),int8) &&) true
+	VOCABSCALE_PRECISION=int8 $(BIN)/python -m vocabscale.lab.ship
+	$(foreach set,cifar100 birds150 $(SMALLER),$(call ship,$(set),stitched-vit,fp32) &&) true
+	$(call ship,cifar100,stitched-resnet18,fp32,/test) --groups $(D)/cifar100/groups.csv
+	$(call ship,cifar100,stitched-resnet50,fp32,/test) --groups $(D)/cifar100/groups.csv
 
 gpu: $(INSTALLED)
 	$(BIN)/python -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'No CUDA device.')"

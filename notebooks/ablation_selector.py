@@ -93,7 +93,7 @@ page.answer(
 plots.dots(results)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *Greedy* is SVFT itself. This page takes only the first target groups of [the page on SVFT](svft.ipynb), so its means differ from that page's.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *Greedy* is SVFT itself. This page takes only the first target groups of [the page on SVFT](svft.ipynb), and its published run is on the cheaper [stitched model](../book/backbone.md), so its means differ from that page's.
 
 # %% tags=["remove-input"]
 page.table(results)

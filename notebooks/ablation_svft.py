@@ -87,7 +87,7 @@ page.answer(
 plots.dots(results)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *SC* is the open classes' accuracy among their own names, which only tuning those names can change. A chosen name has no images of its own, so all that the loss can teach it is to stay away from the shots. The target groups are those of [the page on SVFT](svft.ipynb), so a method has the same figures here as there.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *SC* is the open classes' accuracy among their own names, which only tuning those names can change. A chosen name has no images of its own, so all that the loss can teach it is to stay away from the shots. The target groups are those of [the page on SVFT](svft.ipynb), but the published run is on the cheaper [stitched model](../book/backbone.md), so its figures differ from that page's.
 
 # %% tags=["remove-input"]
 page.table(results, [*OPENNESS, "sc"])

@@ -25,6 +25,7 @@ export = None  # a folder in which to write the tables as CSV and LaTeX
 from functools import partial
 
 from vocabscale.lab.run import Run
+from vocabscale.lab.sources import UNFAMILIAR
 from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.cocoop import cocoop
 from vocabscale.methods.coop import coop
@@ -35,13 +36,7 @@ from vocabscale.methods.zero_shot import zero_shot
 
 run = Run(globals() | {"shots": None}, book="stitched-vit")
 shots = run.choose("shots", shots, [1, 2, 4, 8, 16], smoke=[1, 4])
-datasets = run.choose(
-    "datasets",
-    datasets,
-    ["dtd", "eurosat", "flowers102", "birds150", "butterflies100"],
-    paper=["dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"],
-    smoke=["eurosat"],
-)
+datasets = run.choose("datasets", datasets, **UNFAMILIAR)
 side = run.choose("side", side, 15, paper=1000, smoke=5)
 unseen = [run.unseen(name, concepts, side) for name in datasets]
 tasks = [task for n in shots for task in run.repeated(unseen, full=3, shots=n)]
@@ -102,7 +97,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The second paper's Fig. 2 shows accuracy growing with the *shots*, the training images of each class, and GTMA ahead throughout. The tasks and methods are [those of its Table 1](table_gtma_few_shot.ipynb), where CoCoOp is compared too. OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
+# The second paper's Fig. 2 shows accuracy growing with the *shots*, the training images of each class, and GTMA ahead throughout. The tasks and methods are made [as for its Table 1](table_gtma_few_shot.ipynb), where CoCoOp is compared too, but the published run is on the cheaper [stitched model](../book/backbone.md). OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Means over datasets and seeds, for five of the methods. The paper gives its own curves only as a picture."}, "image": {"alt": "OOD and open accuracy against the number of shots, for five methods."}}
 shown = results[results.method.isin(["Zero-shot", *list(baselines)[:3], tuned])]

@@ -23,7 +23,7 @@ from IPython.display import HTML, Markdown
 from myst_nb import glue
 
 from vocabscale.lab.run import Run
-from vocabscale.lab.splits import wordnet_names
+from vocabscale.lab.splits import SHIPPED_NAMES, wordnet_names
 from vocabscale.lab.tasks import Task
 from vocabscale.methods.gated import gated
 from vocabscale.methods.margin import WithMargin, best_promise
@@ -31,8 +31,8 @@ from vocabscale.methods.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.openness import openness
 
-run = Run(globals(), book="stitched-vit")
-nouns = wordnet_names(run.choose("names", names, 4000, smoke=200))
+run = Run(globals())
+nouns = wordnet_names(run.choose("names", names, SHIPPED_NAMES, smoke=200))
 dataset, rng = run.dataset("cifar100", further=nouns), random.Random(run.seed)
 
 # %% tags=["fits"]

@@ -23,16 +23,17 @@ import torch.nn.functional as F
 from vocabscale.data.names import key, read_names
 from vocabscale.lab.datasets import Dataset
 from vocabscale.lab.run import Run
-from vocabscale.lab.splits import wordnet_names
+from vocabscale.lab.splits import SHIPPED_NAMES, wordnet_names
 from vocabscale.metrics.forecast import FEWEST, Threats
 from vocabscale.wordnet import synsets
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 draws = run.choose("draws", draws, 20, full=100, smoke=2)
-names = run.choose("names", names, 21843, smoke=300)
+most = run.choose("names", names, 21843, smoke=300)
+names = run.choose("names", names, SHIPPED_NAMES, full=most, paper=most, smoke=most)
 ebird, clip = run.external(ebird, "names/ebird.csv"), run.external(clip, "clip-vit-b32.npz")
 main = run.dataset(run.choose("dataset", dataset, "cifar100"), further=wordnet_names(names))
-birds = run.choose("birds", None, "birds150", paper="birds525")
+birds = run.usual("birds150", paper="birds525")
 
 
 def zero_shot_scores(dataset):
@@ -101,8 +102,14 @@ def hide_names(title, scores, label, classes, others, reaches=(10, 30, 100)):
 lists = {f"{main.title}, WordNet": zero_shot_scores(main)}
 if birds == "birds150":  # its file has the other species of the 525 as open names
     lists["Birds, own names"] = zero_shot_scores(run.dataset(birds))
+stand_in = run.stand_in()  # longer lists than ship for SigLIP
+if main.backbone and stand_in.backbone != run.backbone:
+    longer = stand_in.dataset(main.name, further=wordnet_names(most))
+    lists[f"{main.title}, WordNet, stitched"] = zero_shot_scores(longer)
 if ebird:
-    lists["Birds, eBird"] = zero_shot_scores(run.dataset(birds, further=read_names(ebird)[:names]))
+    longer = stand_in.dataset(birds, further=read_names(ebird)[:most])
+    title = "Birds, eBird" + ", stitched" * (stand_in.backbone != run.backbone)
+    lists[title] = zero_shot_scores(longer)
 if clip:
     lists["Real CLIP, LVIS"] = zero_shot_scores(Dataset(clip, None))
 lists["Gaussians, 16 dimensions"] = gaussian_scores(16, 0.15)
@@ -138,7 +145,7 @@ note(error=mean.error.mean(), worst_error=mean.error.max(), covered=tenfold.cove
 if clip:
     note(**{"real-clip-lvis.error": mean.error["Real CLIP, LVIS"]})
 about = (
-    f"Zero-shot, on test images. Backbone: {run.backbone}, except for CLIP and the Gaussians. "
+    f"Zero-shot, on test images. Backbone: {run.backbone}, unless the row names another model. "
     f"Means over {draws} draws of the names at hand, from seed {run.seed}."
 )
 
@@ -253,12 +260,14 @@ page.say(
 # ## Verdict
 
 # %% tags=["remove-input"]
+named = {"stitched": stand_in.backbone, "CLIP": "CLIP", "Gaussians": "none"}
 covers = "At ten times the names, the interval holds the truth (% of draws)"
-claims = [claim("covered", covers, "90", tenfold.covered, above=80)]
+claims = [claim("covered", covers, "90", tenfold.covered, above=80, model="several")]
 for title, part in tenfold.groupby("data", sort=False):
     error, width = f"{title}: the error is small", f"{title}: the interval is narrow"
-    claims.append(claim(f"error_{key(title)}", error, "2.5 points", part.error, below=2.5))
-    claims.append(claim(f"width_{key(title)}", width, "10 points", part.width, below=10))
+    on = {"model": next((model for word, model in named.items() if word in title), "")}
+    claims.append(claim(f"error_{key(title)}", error, "2.5 points", part.error, below=2.5, **on))
+    claims.append(claim(f"width_{key(title)}", width, "10 points", part.width, below=10, **on))
 page.verdicts(*claims, source="Our aim")
 
 # %% [markdown]

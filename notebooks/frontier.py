@@ -36,7 +36,7 @@ from vocabscale.methods.prototype import prototype
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose(
     "datasets",
     datasets,
@@ -48,29 +48,39 @@ groups, draws = (
     run.count("groups", groups, 10, full=16, paper=20),
     run.count("draws", draws, 3, full=4),
 )
-parts = []
-for each in map(run.dataset, datasets):
-    count, suite = (draws, "fine") if each.embeddings.group is None else (groups, "openness")
+
+
+def fit(on, name, count, suite):
     compared = {
         "Zero-shot": zero_shot,
-        "Linear probe": run.tuned(linear_probe, suite),
-        "CoOp": run.tuned(coop, suite),
-        "CLIP-Adapter": run.tuned(clip_adapter, suite),
-        "FSNL": run.tuned(fsnl, suite),
-        "Names": run.tuned(tune_names, suite),
-        "Names (U)": run.tuned(tune_names, suite, universe=True),
-        "SVFT": run.tuned(svft, suite),
-        "GTMA": run.tuned(gtma, suite),
+        "Linear probe": on.tuned(linear_probe, suite),
+        "CoOp": on.tuned(coop, suite),
+        "CLIP-Adapter": on.tuned(clip_adapter, suite),
+        "FSNL": on.tuned(fsnl, suite),
+        "Names": on.tuned(tune_names, suite),
+        "Names (U)": on.tuned(tune_names, suite, universe=True),
+        "SVFT": on.tuned(svft, suite),
+        "GTMA": on.tuned(gtma, suite),
         "Prototype": prototype,
     }
-    parts.append(run.fit(run.tasks(each, count), compared))
-results = pd.concat(parts, ignore_index=True)
+    return on.fit(on.tasks(name, count), compared)
+
+
+# %% tags=["fits"]
+parts = []
+for name in datasets:
+    if run.dataset(name).embeddings.group is None:  # hundreds of fine-grained names are costly
+        parts.append(fit(run.stand_in(), name, draws, "fine"))
+    else:
+        parts.append(fit(run, name, groups, "openness"))
+everything = pd.concat(parts, ignore_index=True)
+results = pd.concat([rows for rows in parts if rows.backbone[0] == parts[0].backbone[0]])
 
 # %% tags=["remove-input"]
 import pandas as pd
 
 from vocabscale.lab import plots
-from vocabscale.lab.report import Page, note, quote
+from vocabscale.lab.report import Page, note, quote, short
 from vocabscale.lab.summary import frontiers, gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -89,7 +99,7 @@ claims = [
     for key, (text, a, b) in pairs.items()
 ]
 page.answer(
-    f"The area under the frontier is {mean.area['Zero-shot']:.1f} with no tuning, {mean.area['Names']:.1f} with tuned names and "
+    f"On {quote(short(results.backbone.iloc[0]))}, the area under the frontier is {mean.area['Zero-shot']:.1f} with no tuning, {mean.area['Names']:.1f} with tuned names and "
     f"{mean.area['SVFT']:.1f} with SVFT; the largest here is {mean.area.max():.1f}, for {quote(mean.area.idxmax())}."
 )
 note(zero_shot=mean.area["Zero-shot"], names=mean.area["Names"], svft=mean.area["SVFT"])
@@ -100,7 +110,9 @@ note(zero_shot=mean.area["Zero-shot"], names=mean.area["Names"], svft=mean.area[
 # This page subtracts a *margin* from the target scores, and lets it run from one extreme to the other. Each method then traces a curve, its *frontier*: accuracy on the target classes against accuracy on the open classes, both among all names. A method is better only if its curve is. The *area* under the curve sums that up in one figure, which no margin can change.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Each curve is one of five methods under every margin at which the targets keep at least half of their accuracy. Further up and to the right is better. Target groups are averaged at equal shares of their closed accuracy."}, "image": {"alt": "Open-class accuracy against target accuracy, for five methods on each dataset."}}
-shown = results[results.method.isin(["Zero-shot", "CLIP-Adapter", "Names", "SVFT", "Prototype"])]
+five = ["Zero-shot", "CLIP-Adapter", "Names", "SVFT", "Prototype"]
+shown = everything[everything.method.isin(five)]
+shown = shown.assign(dataset=shown.dataset + ", " + shown.backbone.map(short))
 plots.lines(
     frontiers(shown),
     "acc_universe",
@@ -115,13 +127,14 @@ plots.lines(
 # Acc-C is the accuracy among the targets alone. Capture is the share of other classes' images that get a target name, with no margin. The last column compares the methods at an equal cost: it is the least capture at which the targets lose no more than five points to the open names. That margin is chosen in hindsight on the test images; [the page on the guarantee](guarantee.ipynb) chooses one without them. The [baselines](../book/baselines.md) are defined in their chapter, and the tasks are those of the pages on [SVFT](svft.ipynb) and on [fine-grained classes](curves_fine_grained.ipynb).
 
 # %% tags=["remove-input"]
-page.table(results, ["acc_c", "capture", "area", "capture_at_drop"], by=["dataset", "method"])
+for rows in parts:
+    page.table(rows, ["acc_c", "capture", "area", "capture_at_drop"])
 page.stored(stored)
 
 # %% [markdown]
 # ## Verdict
 #
-# These claims are this book's own. A method moves the frontier if it raises the area. A gain is in points, with its 95% interval over the target groups of all datasets. The [scorecard](scorecard.ipynb) states the rule.
+# These claims are this book's own. A method moves the frontier if it raises the area. A gain is in points, with its 95% interval over the target groups of the datasets that share the first table's backbone. The [scorecard](scorecard.ipynb) states the rule.
 
 # %% tags=["remove-input"]
 page.verdicts(*claims, source="Area of")

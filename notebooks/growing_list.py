@@ -12,7 +12,7 @@ targets = None  # how many of its classes are shipped
 draws = None  # how many random draws of them
 max_drop = None  # the accepted drop, in points; by default that of `tune`
 ebird = None  # eBird's taxonomy as a CSV file; by default names/ebird.csv in `data`, if it is there
-siglip = None  # SigLIP's embeddings of the birds; by default siglip/birds150.npz in `data`
+siglip = None  # a further embeddings file, of SigLIP or any other model, to follow too
 strangers = None  # a dataset whose images fit none of the names
 synsets = None  # how many of ImageNet-1k's odd-numbered synsets test the synonym finder
 device = None  # cpu, cuda ...; by default CUDA if there is one
@@ -29,13 +29,15 @@ import vocabscale
 from vocabscale.data.embeddings import Embeddings
 from vocabscale.data.names import read_names
 from vocabscale.lab.datasets import Dataset
+from vocabscale.lab.report import short
 from vocabscale.lab.run import Run
 
 logging.getLogger("vocabscale").setLevel(logging.ERROR)
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 ebird = run.external(ebird, "names/ebird.csv")
 dataset = run.choose("dataset", dataset, "birds150", paper="birds525")
-birds = run.dataset(dataset, further=read_names(ebird))
+birds = run.dataset(dataset)
+longer = run.stand_in().dataset(dataset, further=read_names(ebird))
 targets = min(run.choose("targets", targets, 25, smoke=8), len(birds.classes) // 2)
 draws = run.choose("draws", draws, 3, full=10, smoke=1)
 max_drop = run.choose("max_drop", max_drop, 5.0) if max_drop else None
@@ -91,11 +93,10 @@ def follow(birds):
     return pd.DataFrame(rows), pd.DataFrame(costs), last
 
 
-stories = {birds.backbone or birds.title: (birds, *follow(birds))}
-usual = run.as_published and run.preset == "book"
-if second := run.external(siglip, "siglip/birds150.npz") if usual else siglip:
-    real = Dataset(second, None)
-    stories = {"SigLIP": (real, *follow(real))} | stories
+# Where both have one backbone, the longer list takes the place of the shorter.
+sources = {short(each.backbone): each for each in ([birds, longer] if ebird else [birds])}
+sources |= {"your file": Dataset(siglip, None)} if siglip else {}
+stories = {name: (source, *follow(source)) for name, source in sources.items()}
 
 # %% tags=["remove-input"]
 from vocabscale.lab import plots
@@ -123,23 +124,20 @@ for name, (source, rows, _, last) in stories.items():
     facts += f" {name}: {source.title}, {shots_each} training images a class."
 page.answer(" ".join(sentences))
 
+later = "thirds of the dataset's other names"
 if ebird:
-    later = "the rest of the dataset's own names, a fifth of eBird's, and the rest of eBird's"
-else:
-    later = (
-        "thirds of the dataset's other names. **eBird's names are left out**, since they do not "
-        "ship with the book; give their CSV file as the parameter `ebird`"
-    )
-if second:
-    also = (
-        "SigLIP's figures come from a smaller embeddings file that does not ship with the book. "
-        "It lacks eBird's names, so its batches are thirds of the dataset's own."
+    later += (
+        f", except on {quote(short(longer.backbone))}, where they are all of those, "
+        "a fifth of eBird's names, and the rest of eBird's"
     )
 else:
-    also = "**A second run on SigLIP is left out**; give its embeddings as the parameter `siglip`."
+    later += (
+        ". **eBird's names are left out**, since they do not ship with the book; "
+        "give their CSV file as the parameter `ebird`"
+    )
 page.say(
     f"We ship a classifier for {targets} classes of {quote(birds.title)}, with the dataset's other "
-    f"classes as open names. Three batches of names then arrive: {later}. {also}"
+    f"classes as open names. Three batches of names then arrive: {later}."
 )
 page.remark("No backbone on this page is the papers' model.")
 
@@ -172,7 +170,7 @@ page.say(
     "less that among all names, and the margin aims to keep it within "
     f"{last[0]['Updated'].settings['max_drop']:g} points on average."
 )
-if usual:
+if ebird:
     page.remark(
         "The stitched model hardly knows the names of birds, as its zero-shot accuracy shows. So "
         "new names seldom outscore a class that has photos, and its two curves nearly coincide."
@@ -213,7 +211,7 @@ page.show(
 # %% [markdown]
 # ### How good is the list of synonyms?
 #
-# The finder flags plurals, and names whose text embeddings are unusually close to a class's. WordNet gives a test of it: each ImageNet class is a *synset*, a set of names with one meaning. We take each synset's first name as a class, and all other names as open names. *Precision* is the share of flagged pairs that share a synset, and *recall* the share of such pairs that are flagged. The finder's two thresholds were chosen on the even-numbered synsets, and these are the odd-numbered ones.
+# The finder flags plurals, and names whose text embeddings are unusually close to a class's. WordNet gives a test of it: each ImageNet class is a *synset*, a set of names with one meaning. We take each synset's first name as a class, and all other names as open names. *Precision* is the share of flagged pairs that share a synset, and *recall* the share of such pairs that are flagged. The finder's two thresholds were chosen on the even-numbered synsets with the stitched model, and these are the odd-numbered ones.
 
 # %% tags=["remove-input"]
 from vocabscale import wordnet
@@ -234,7 +232,7 @@ if birds.model:
     precision, recall = 100 * hits / max(len(pairs), 1), 100 * hits / len(true)
     note(synonym_precision=precision, synonym_recall=recall)
     page.say(
-        f"On {quote(birds.model.name)}, among {len(words):,} names of {len(sets)} synsets it flags {len(pairs)} pairs. Its "
+        f"On {quote(short(birds.model.name))}, among {len(words):,} names of {len(sets)} synsets it flags {len(pairs)} pairs. Its "
         f"precision is {precision:.1f}%, and its recall {recall:.1f}% of {len(true)} pairs. Many of "
         "WordNet's synonyms are Latin names or rare words, which a model may not know."
     )
@@ -250,8 +248,7 @@ else:
 import torch
 
 others = {name: run.choose("strangers", strangers, "cifar100") for name in stories}
-if second:
-    others["SigLIP"] = run.external(None, "siglip/cifar100.npz")
+others["your file"] = None
 rejected, easier = [], []
 for name, (source, rows, _, last) in stories.items():
     images = test_images(source)

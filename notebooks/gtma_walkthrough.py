@@ -1,7 +1,7 @@
 # %% [markdown]
 # # GTMA, step by step
 #
-# This page builds [GTMA](../book/gtma.md) from the two towers, and checks each part against the package. The problem is tiny, so that it runs within a minute on a CPU: three targets among eleven of CIFAR-100's names. It shows how the method works. [The experiments](table_gtma_few_shot.ipynb) show how well.
+# This page builds [GTMA](../book/gtma.md) from the two towers, and checks each part against the package. The problem is tiny, so that it runs in about a minute on a CPU: three targets among eleven of CIFAR-100's names. It shows how the method works. [The experiments](table_gtma_few_shot.ipynb) show how well.
 
 # %% tags=["parameters"]
 preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
@@ -34,7 +34,7 @@ from vocabscale.methods.initialiser import initialiser
 targets = ["possum", "shrew", "seal"]
 others = "mouse hamster raccoon skunk squirrel otter beaver porcupine".split()
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 cifar = run.dataset("cifar100")
 groups = [[cifar.names.index(name) for name in names] for names in (targets, others)]
 problem, tests = Task(cifar, groups, "walkthrough", run.seed).load()
@@ -121,7 +121,7 @@ def search(z, eta0, steps=10, lam=0.1, beta=5.0, gamma=0.0):
 # We search twice. The first search has the paper's constants, which were chosen for CLIP. Another model's tokens may be much longer and its gradients much smaller. A larger step alone does not make up for that, because the pull cancels the gradient at a distance of $\lVert g \rVert / \lambda_\text{reg}$ from a real token, whatever the step. So the second search has a larger step and no pull.
 
 # %%
-large = run.choose("step", step, 100.0 if "siglip" in run.backbone else 0.1)
+large = run.choose("step", step, 10.0 if "siglip" in run.backbone else 0.1)
 timid, bold = search(guess, eta0=0.01), search(guess, eta0=large, lam=0)
 
 # %% [markdown]

@@ -17,7 +17,7 @@ max_drop = None  # the accepted drop, in points
 confidence = None  # the probability with which the second promise must hold
 splits = None  # how many splits test the promises
 clip = None  # a file of real CLIP embeddings; by default clip-vit-b32.npz in `data`, if it is there
-siglip = None  # a folder with SigLIP's cifar100.npz; by default siglip in `data`, likewise
+siglip = None  # a folder with another model's cifar100.npz, to test the promises on too
 methods = None  # your own, as FILE.py:FUNCTION
 device = None  # cpu, cuda ...; by default CUDA if there is one
 workers = 1  # how many processes compute fits
@@ -32,6 +32,7 @@ from functools import partial
 
 import pandas as pd
 
+from vocabscale.lab.report import short
 from vocabscale.lab.run import Run
 from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.gated import gated
@@ -41,7 +42,7 @@ from vocabscale.methods.probe import linear_probe
 from vocabscale.methods.prototype import prototype
 from vocabscale.methods.svft import svft
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose(
     "datasets",
     datasets,
@@ -53,27 +54,31 @@ groups, draws = run.count("groups", groups, 16, paper=20), run.count("draws", dr
 max_drop = run.choose("max_drop", max_drop, 5.0)
 confidence = run.choose("confidence", confidence, 0.9)
 splits = run.choose("splits", splits, 60, smoke=3)
-clip, siglip = run.external(clip, "clip-vit-b32.npz"), run.external(siglip, "siglip")
-tasks = []
-for each in map(run.dataset, datasets):
-    tasks += run.tasks(each, draws if each.embeddings.group is None else groups)
+clip = run.external(clip, "clip-vit-b32.npz")
+left_out = {"Gated": gated, "Prototype": prototype}
 
 
 def with_margins(methods):
     return {name: partial(calibrated, each, max_drop=max_drop) for name, each in methods.items()}
 
 
-left_out = {"Gated": gated, "Prototype": prototype}
-quick = {"Linear probe": run.tuned(linear_probe), "CLIP-Adapter": run.tuned(clip_adapter)}
-slow = {"Names (U)": run.tuned(tune_names, universe=True), "SVFT": run.tuned(svft)}
-parts = [
-    run.fit([replace(task, orders=0) for task in tasks], with_margins(left_out | quick), False)
-]
-# The book shows the stored fits of the methods that run the text tower; other presets fit them.
-if_stored = [replace(task, optional=task.optional or run.preset == "book") for task in tasks]
-parts += [run.fit(if_stored, with_margins({name: each}), False) for name, each in slow.items()]
-parts += [run.fit(tasks, with_margins(run.own_methods), False)]
-fitted = pd.concat(parts, ignore_index=True)
+def fit(on):
+    tasks = []
+    for each in map(on.dataset, datasets):
+        tasks += on.tasks(each, draws if each.embeddings.group is None else groups)
+    quick = {"Linear probe": on.tuned(linear_probe), "CLIP-Adapter": on.tuned(clip_adapter)}
+    slow = {"Names (U)": on.tuned(tune_names, universe=True), "SVFT": on.tuned(svft)}
+    without_curves = [replace(task, orders=0) for task in tasks]
+    parts = [on.fit(without_curves, with_margins(left_out | quick), False)]
+    # The book shows the stored fits of the methods that run the text tower; other presets fit them.
+    if_stored = [replace(task, optional=task.optional or run.preset == "book") for task in tasks]
+    parts += [on.fit(if_stored, with_margins({name: each}), False) for name, each in slow.items()]
+    parts += [on.fit(tasks, with_margins(run.own_methods), False)]
+    return pd.concat(parts).assign(model=short(tasks[0].dataset.backbone))
+
+
+runs = {each.dataset(datasets[0]).backbone: each for each in (run, run.stand_in())}
+fitted = pd.concat(map(fit, runs.values()), ignore_index=True)
 
 # %% tags=["remove-input"]
 from vocabscale.lab import plots
@@ -85,7 +90,7 @@ from vocabscale.lab.verdicts import claim
 levels = sorted({2.0, 5.0, 10.0, 20.0, max_drop})
 promises = [(level, each) for level in levels for each in (None, confidence)]
 sets = {each.title: each for each in map(run.dataset, datasets)}
-files = {"cifar100, SigLIP": siglip and f"{siglip}/cifar100.npz", "real CLIP": clip}
+files = {"your file": siglip and f"{siglip}/cifar100.npz", "real CLIP": clip}
 sets |= {title: replace(run.dataset(file), backbone=None) for title, file in files.items() if file}
 drops = pd.concat(
     measured_drops(*pair, left_out, promises).assign(dataset=title)
@@ -122,7 +127,7 @@ page.answer(
 #
 # ## Promised against measured
 #
-# Each split draws up to twenty target classes, pools their training and test images, and halves them at random into shots and tests. So the first assumption is true by construction. All other names are open. The [gated classifier](which_method.ipynb) and the [prototype](../book/baselines.md#prototype) leave out one shot at a time, which takes no further fit. The embeddings of real CLIP and the sample of SigLIP's are not shipped, so their rows need the parameters `clip` and `siglip`.
+# Each split draws up to twenty target classes, pools their training and test images, and halves them at random into shots and tests. So the first assumption is true by construction. All other names are open. The [gated classifier](which_method.ipynb) and the [prototype](../book/baselines.md#prototype) leave out one shot at a time, which takes no further fit. The embeddings of real CLIP are not shipped, so their rows need the parameter `clip`.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "The gated classifier's mean drop against the drop that it promised. Bands are one standard deviation over splits. A promise that the shots are too few for is left out."}, "image": {"alt": "Measured drop against promised drop for each dataset and both promises, with the diagonal that marks the limit."}}
 shown = drops[drops.method == "Gated"]
@@ -165,14 +170,17 @@ page.show(
 #
 # ## Margins from cross-fitting
 #
-# A trained method cannot leave out one shot for free. Its shots are dealt into four folds, and the gaps of each fold come from a fit to the other three. The final fit has seen more shots than those, so this bound is the more approximate one. The table measures it on the datasets' own test images, beside the two methods above. The methods that run the text tower appear where their fits are stored, which may be on fewer sets of targets than the others; the preset `full` computes them all.
+# A trained method cannot leave out one shot for free. Its shots are dealt into four folds, and the gaps of each fold come from a fit to the other three. The final fit has seen more shots than those, so this bound is the more approximate one. The table measures it on the datasets' own test images, beside the two methods above. The methods that run the text tower appear where their fits are stored, which in the published run is on some of the stitched model's sets of targets; the preset `full` computes them all.
 
 # %% tags=["remove-input"]
 fitted["over"] = 100.0 * (fitted["drop"] > max_drop + 1e-4)
-page.table(fitted, ["acc_c", "acc_universe", "drop", "capture"], by=["dataset", "method"])
-exceeded = fitted.groupby("method", sort=False).over.agg(["mean", "size"])
+for _, rows in fitted.groupby("model", sort=False):
+    page.table(rows, ["acc_c", "acc_universe", "drop", "capture"], by=["dataset", "method"])
+exceeded = fitted.groupby(["model", "method"], sort=False).over.agg(["mean", "size"])
 page.show(
-    exceeded.reset_index().set_axis(["Method", "Fits over the promise (%)", "Fits"], axis=1),
+    exceeded.reset_index().set_axis(
+        ["Backbone", "Method", "Fits over the promise (%)", "Fits"], axis=1
+    ),
     f"The same fits. Each promised at most {max_drop:g} points on average.",
 )
 
@@ -191,19 +199,31 @@ def cases(promise, column):
 
 
 text = "With shots left out one at a time, the mean drop keeps the promise"
-claims = [claim("mean", text, "Drop", cases("on average", "measured"), below=max_drop)]
+claims = [
+    claim("mean", text, "Drop", cases("on average", "measured"), below=max_drop, model="several")
+]
 if len(sure):
     text = f"With a confidence of {confidence:g}, fewer splits exceed it than the theory allows"
     excess = cases("with confidence", "excess")
-    claims.append(claim("confidence", text, "Splits over it, less the bound (%)", excess, below=0))
-crossed = [name for name in fitted.method.unique() if name not in left_out]
+    claims.append(
+        claim(
+            "confidence",
+            text,
+            "Splits over it, less the bound (%)",
+            excess,
+            below=0,
+            model="several",
+        )
+    )
+crossed = fitted[~fitted.method.isin(left_out)].groupby(["method", "model"], sort=False)
 claims.append(
     claim(
         "cross_fitted",
         "Cross-fitted margins keep the promise on average",
         "Drop",
-        {name: samples(fitted, name, "drop") for name in crossed},
+        {f"{name} on {model}": samples(rows, name, "drop") for (name, model), rows in crossed},
         below=max_drop,
+        model="several",
     )
 )
 page.verdicts(*claims, source="Measure")

@@ -24,31 +24,28 @@ from functools import partial
 
 from vocabscale.lab import splits
 from vocabscale.lab.run import Run
+from vocabscale.lab.sources import UNFAMILIAR
 from vocabscale.methods.gtma import gtma, gtma_per_image, nearest_mean
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
-datasets = run.choose(
-    "datasets",
-    datasets,
-    ["dtd", "eurosat", "flowers102", "birds150", "butterflies100"],
-    paper=["dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"],
-    smoke=["eurosat"],
-)
+run = Run(globals())
+datasets = run.choose("datasets", datasets, **UNFAMILIAR)
 by_image = partial(nearest_mean, purified=False)
 compared = {"Zero-shot": zero_shot, "Nearest mean": by_image}
 whole = [splits.whole(run.dataset(name), open_names=False) for name in datasets]
 results = run.fit(run.repeated(whole, seeds=3, shots=8), compared)
-unseen = [run.unseen(name, None, 15) for name in datasets]
+unseen = [run.unseen(name, None, run.usual(10, full=15)) for name in datasets]
 hard = run.fit(run.repeated(unseen, seeds=2, full=3, shots=8), compared)
 
 # %% tags=["fits"]
 # Only training images have anchors, so these tests are training images that are not shots.
 images, few = run.choose("images", images, 60, full=200, smoke=5), []
+stand_in = run.stand_in()
+whole = [splits.whole(stand_in.dataset(name), open_names=False) for name in datasets]
 for task in run.repeated(whole, validate=True):
     each = -(-images // len(task.groups[0]))
     few.append(replace(task, shots=0, tests=each, tested=images))
-word_for_each = partial(gtma_per_image, **run.tuned(gtma, "unseen").keywords)
+word_for_each = partial(gtma_per_image, **stand_in.tuned(gtma, "unseen").keywords)
 pooled = run.fit(few, {"Zero-shot": zero_shot, "GTMA, not purified": word_for_each}, own=False)
 anchors = [replace(task, anchors=True) for task in few]
 purified = run.fit(anchors, {"GTMA, per image": word_for_each}, own=False)
@@ -57,7 +54,7 @@ purified = run.fit(anchors, {"GTMA, per image": word_for_each}, own=False)
 import pandas as pd
 
 from vocabscale.lab import plots
-from vocabscale.lab.report import Page
+from vocabscale.lab.report import Page, short
 from vocabscale.lab.summary import gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -76,6 +73,7 @@ claims = [
         "A pseudo-word for each image beats zero-shot",
         "+15 to +20",
         gain(each, "GTMA, per image", "Zero-shot", "acc_c"),
+        model=short(each.backbone[0]),
     ),
 ]
 page.answer(
@@ -98,7 +96,7 @@ page.table(results, ["acc_c"], by=["dataset", "method"])
 # %% [markdown]
 # ## A pseudo-word for each image
 #
-# The paper's Algorithm 1, as written, fits a pseudo-word to one image. That describes the image, but gives it no label; here the image takes the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt equals the image's own feature, and then its nearest name is the zero-shot answer. The images are a sample of the training images, whose purified anchors are shipped, and the step size is the [tuned one](settings.ipynb). [The walkthrough](gtma_walkthrough.ipynb) follows one pseudo-word step by step.
+# The paper's Algorithm 1, as written, fits a pseudo-word to one image. That describes the image, but gives it no label; here the image takes the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt equals the image's own feature, and then its nearest name is the zero-shot answer. The images are a sample of the training images, whose purified anchors are shipped, and the step size is the [tuned one](settings.ipynb). Each image costs twenty passes through the text tower, so the published table is on the stitched model. [The walkthrough](gtma_walkthrough.ipynb) follows one pseudo-word step by step.
 
 # %% tags=["remove-input"]
 page.table(each, ["acc_c"])

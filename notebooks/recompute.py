@@ -18,7 +18,7 @@ import tempfile
 from vocabscale.lab.run import Run
 from vocabscale.methods.svft import svft
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 tasks, compared = run.tasks("cifar100", [False]), {"SVFT": run.tuned(svft)}
 stored = run.fit(tasks, compared)
 
@@ -44,7 +44,7 @@ page.show(
 )
 
 # %% [markdown]
-# `make book` executes this page. It tunes the names through the text tower, exactly as [the page on SVFT](svft.ipynb) does for its first group, and sets the result beside the stored fit, which it never replaces. The two can differ a little: another device or precision rounds differently, a near tie between two open names can then fall the other way, and one test image of the group is half a point. A difference of more than three points is an error.
+# `make book` executes this page. It tunes the names through the text tower, exactly as [the page on SVFT](svft.ipynb) does for its first group, and sets the result beside the stored fit, which it never replaces. The stored fit was made with [8-bit products](speed.ipynb) inside the tower, and this one by default is not. So the two can differ a little: another device or precision rounds differently, a near tie between two open names can then fall the other way, and one test image of the group is half a point. A difference of more than three points is an error.
 
 # %% tags=["remove-input"]
 assert largest <= 3, "The fit does not come out again."

@@ -48,7 +48,7 @@ dataset = run.choose("dataset", dataset, "birds150", paper="birds525")
 targets = run.choose("targets", targets, 5, full=10, paper=25, smoke=2)
 names = run.choose("names", names, 50, full=100, paper=525)
 sizes = {
-    "shots": run.choose("", None, 4, full=8, paper=16),
+    "shots": run.usual(4, full=8, paper=16),
     "tests": run.choose("tests", tests, 4, full=10, paper=50),
     "tested": 2 * targets,
     "pixels": True,

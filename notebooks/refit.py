@@ -82,7 +82,7 @@ without = {
     "Gaussian": gaussian,
     "TransCLIP": transductive,
 }
-real = run.tasks(run.choose("", None, "cifar100", smoke="eurosat"), [False])
+real = run.tasks(run.usual("cifar100", smoke="eurosat"), [False])
 asked = [(tasks, with_towers), (real, without)]
 stored = [run.fit(*pair) for pair in asked]
 

@@ -22,9 +22,10 @@ from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.forecast import Threats
 from vocabscale.metrics.openness import Groups, openness
 
-run = Run(globals(), book="stitched-vit", paper=OPENAI)
+run = Run(globals(), paper=OPENAI)
 dataset = run.choose("dataset", dataset, "cifar100")
-further = splits.wordnet_names(run.choose("names", names, 21843, smoke=200))
+names = run.choose("names", names, splits.SHIPPED_NAMES, full=21843, paper=21843, smoke=200)
+further = splits.wordnet_names(names)
 
 
 def zero_shot_scores(task):
@@ -79,9 +80,9 @@ page.say(
 note(closed=closed, last=last, size=size, **figures[["acc_c", "acc_s", "acc_e"]].mean())
 
 # %% [markdown]
-# This page checks [the law](../book/law.md) on real scores. First all of a dataset's classes are the target, and the open names are those of ImageNet-21k, less any that repeat a class. Some of them are synonyms or kinds of a true class; the page on [forecasts](forecast.ipynb) measures how much that explains.
+# This page checks [the law](../book/law.md) on real scores. First all of a dataset's classes are the target, and the open names are an even sample of the nouns that name ImageNet-21k's classes, less any that repeat a class. Some of them are synonyms or kinds of a true class; the page on [forecasts](forecast.ipynb) measures how much that explains.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Accuracy on the test images as open names join the classes' own names. The line is the exact mean over all draws of that many names, and the band holds 90% of the draws."}, "image": {"alt": "Accuracy falls as the number of open names grows from one to twenty thousand, on a logarithmic axis."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "Accuracy on the test images as open names join the classes' own names. The line is the exact mean over all draws of that many names, and the band holds 90% of the draws."}, "image": {"alt": "Accuracy falls as the number of open names grows from one to several thousand, on a logarithmic axis."}}
 plots.lines(curve, "names", "accuracy", "Open names added", log=True, band="range")
 
 # %% [markdown]

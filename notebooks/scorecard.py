@@ -21,7 +21,8 @@ folder = Path(run.choose("folder", folder, str(SOURCES)))
 parts = {
     "The first paper: the law and SVFT": "scaling_law table_backbones takeaway_universe takeaway_names table_openness svft curves_fine_grained reduced_size table_full_vocabulary ablation_selector ablation_svft",
     "The second paper: GTMA": "modal_asymmetry table_gtma_few_shot curves_gtma_shots table_gtma_zero_shot ablation_gtma",
-    "This book's own claims": "frontier which_method guarantee forecast growing_list across_models",
+    "This book's own claims": "frontier which_method guarantee forecast",
+    "The main findings, side by side on each model": "across_models",
 }
 rows = []
 for part, pages in parts.items():
@@ -51,8 +52,10 @@ tally = pd.crosstab(claims.part, claims.verdict).reindex(
     index=list(parts), columns=[HOLDS, FAILS, UNTOLD], fill_value=0
 )
 papers = tally.iloc[:2].sum()
+real = (claims.part.isin(tally.index[:2]) & (claims.model == "SigLIP")).sum()
 page.answer(
-    f"Of {papers.sum()} claims drawn from the two papers, {papers[HOLDS]} hold here, {papers[FAILS]} do not, and {papers[UNTOLD]} cannot be told."
+    f"Of {papers.sum()} claims drawn from the two papers, {papers[HOLDS]} hold here, {papers[FAILS]} do not, and {papers[UNTOLD]} cannot be told. "
+    f"{real} of them were judged on SigLIP, a real model."
 )
 page.show(tally.rename(columns=str.capitalize).reset_index(names="Claims of"))
 note(
@@ -83,14 +86,18 @@ page.remark(
 # - **No rival is picked by its test score.** A claim to be the best must hold against each rival. Its intervals are widened for the number of rivals (Bonferroni's correction), and the row shows the comparison that decides.
 # - The intervals are not corrected for the number of claims, and the targets of one dataset share their open-class images, so read a narrow verdict with care.
 #
-# A verdict is about the [backbone](../book/backbone.md) of its page, which is not the papers'. Most are on the stitched model, whose names are far weaker than CLIP's. The quoted figures are theirs, for CLIP. The first paper's Theorem 3, that greedy selection is near-optimal, is [proved](../book/svft.md) and tested instead.
+# A verdict is about the [model](../book/backbone.md) in its row, which is not the papers'. SigLIP is about as accurate as their CLIP. The stitched model's names are far weaker, so its verdicts say less. The quoted figures are the papers', for CLIP. The first paper's Theorem 3, that greedy selection is near-optimal, is [proved](../book/svft.md) and tested instead.
 #
 # **Not run**, for want of their images: Living17, the full Entity13, Rare Species, Pets, Cars and Action (UCF101). The `paper` preset [reads them](../book/running.md) where they are at hand.
 
 # %% tags=["remove-input"]
 for part, rows in claims.groupby("part", sort=False):
     page.say(f"## {part}")
-    cells = rows[["text", "quoted", "ours", "threshold"]].map(html.escape)
+    cells = rows[["text", "quoted", "model", "ours", "threshold"]].map(html.escape)
     cells["text"] = '<a href="' + rows.page + '.html#verdict">' + cells.text + "</a>"
     cells["verdict"] = rows.verdict.map(coloured)
-    display(as_html(cells.set_axis(["Claim", "Source", "Ours", "Threshold", "Verdict"], axis=1)))
+    display(
+        as_html(
+            cells.set_axis(["Claim", "Source", "Model", "Ours", "Threshold", "Verdict"], axis=1)
+        )
+    )

@@ -39,7 +39,7 @@ from vocabscale.methods.svft import svft
 from vocabscale.methods.transclip import transductive
 from vocabscale.settings import configured
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 groups = run.choose("groups", groups, 4, smoke=1)
 coarse, *fine = run.choose(
     "datasets",
@@ -51,8 +51,7 @@ coarse, *fine = run.choose(
 )
 steps = {"epochs": run.choose("epochs", epochs, 20, full=50, paper=50, smoke=1)}
 only = run.choose("only", only, [], smoke=["Names", "Linear probe", "TransCLIP"])
-first_eta = run.choose("", None, 0.1, full=100, paper=1)
-universe, found = {"universe": True}, []
+universe, found, lengths = {"universe": True}, [], []
 
 
 def same_pull(eta):
@@ -65,22 +64,40 @@ def held_out(tasks, **sizes):
     return run.repeated(tasks, **{"shots": 8, "validate": True} | sizes)
 
 
-def choose(suite, tasks, searches, metrics):
+def choose(on, suite, tasks, searches, metrics):
     searches = {name: each for name, each in searches.items() if name in only or not only}
     if not searches:
         return None
-    trials = search(run, tasks, searches, metrics)
+    trials = search(on, tasks, searches, metrics)
     if run.given.results:
-        save_chosen(run.given.results, run.backbone, suite, searches, trials)
-    found.append(trials.assign(suite=suite))
+        save_chosen(run.given.results, on.backbone, suite, searches, trials)
+    found.append(trials.assign(backbone=on.backbone, suite=suite))
     return trials[trials.chosen].set_index("method").value
 
 
-# %% tags=["fits"]
-# The pages take groups from the front of this order, and stop before these.
-last = held_out(splits.each_group(run.dataset(coarse), run.seed)[-groups:])
-last_fine = held_out([splits.each_group(run.dataset(name), run.seed)[-1] for name in fine])
-openness = ["acc_c", "acc_s", "acc_e"]
+def word_search(on, function, **options):
+    """On a real model GTMA's score has several peaks, so its first grid is wide."""
+    start, reach = (0.1, 1) if on.backbone == "stitched-vit" else (10, 3)
+    return Search(function, "eta", start, options=options, tied=same_pull, reach=reach)
+
+
+def last_groups(on, name, count=1):
+    """The pages take groups from the front of this order, and stop before these."""
+    return held_out(splits.each_group(on.dataset(name), run.seed)[-count:])
+
+
+def longer(tasks, best, names, multiples):
+    """Some methods again, at their chosen step size, with fewer and more steps."""
+    methods = {
+        f"{name}: {n}": configured(searches[name].function, {"lr": best[name], "epochs": n})
+        for name in names
+        if run.as_published
+        for n in (max(1, round(steps["epochs"] * x)) for x in multiples)
+    }
+    lengths.append(run.fit(tasks, methods, own=False))
+
+
+openness, both_sides = ["acc_c", "acc_s", "acc_e"], ["acc_c", "open"]
 searches = {
     "Names": Search(tune_names, "lr", 0.01, steps),
     "Names (U)": Search(tune_names, "lr", 0.01, steps, universe),
@@ -90,49 +107,58 @@ searches = {
     "CLIP-Adapter": Search(clip_adapter, "lr", 0.001, steps),
     "CLIP-Adapter (U)": Search(clip_adapter, "lr", 0.001, steps, universe),
     "Linear probe": Search(linear_probe, "c", 1),
-    "GTMA": Search(gtma, "eta", first_eta, tied=same_pull),
 }
-best = choose("openness", last + last_fine, searches, openness)
-choose("openness", last, {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}, openness)
+few_shot = ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]
 
+# %% tags=["fits"]
+# The published run affords only some of the searches on SigLIP, and makes all on the stand-in.
+on = run.stand_in()
+if on.backbone != run.backbone:
+    searches["GTMA"] = word_search(run, gtma)
+    last = last_groups(run, coarse, min(groups, 2))
+    best = choose(run, "openness", last, searches, openness)
+    unseen = held_out([run.unseen(coarse, None, 10)])
+    choose(run, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
+    pooled = {"GTMA, not purified": word_search(run, gtma, purified=False)}
+    choose(run, "unseen", unseen, pooled, both_sides)
+    longer(last, best, ["Names", "SVFT"], (0.5, 1, 2))
+
+# %% tags=["fits"]
+searches["GTMA"] = word_search(on, gtma)
+last = last_groups(on, coarse, groups)
+last_fine = [task for name in fine for task in last_groups(on, name)]
+best = choose(on, "openness", last + last_fine, searches, openness)
+choose(on, "openness", last, {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}, openness)
 if fine:  # where names mean little, they must move further
-    choose("fine", last_fine, searches, openness)
-
-lengths = [max(1, round(steps["epochs"] * x)) for x in (0.2, 0.5, 1, 2, 4)]
-longer = {
-    f"{name}: {n}": configured(searches[name].function, {"lr": best[name], "epochs": n})
-    for name in ["Names", "SVFT", "CoOp"]
-    if run.as_published
-    for n in lengths
-}
-convergence = run.fit(last, longer, own=False)
+    choose(on, "fine", last_fine, searches, openness)
+longer(last, best, ["Names", "SVFT", "CoOp"], (0.2, 0.5, 1, 2, 4))
 
 # %% tags=["fits"]
 # GTMA's pages report neither of these datasets.
-unreported = run.choose("", None, [coarse, "tiny-entity13"], paper=[coarse], smoke=[coarse])
-unseen = held_out([run.unseen(name, None, 15) for name in unreported])
+unreported = run.usual([coarse, "tiny-entity13"], paper=[coarse], smoke=[coarse])
+unseen = held_out([on.unseen(name, None, 15) for name in unreported])
 renamed = [splits.nonsense(task) for task in unseen]
-few_shot = {name: searches[name] for name in ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]}
 per_image = {"CoCoOp": Search(cocoop, "lr", 0.001, {"epochs": run.given.epochs or 5, "batch": 1})}
-choose("unseen", unseen, few_shot, ["acc_c", "open"])
-choose("nonsense", renamed, few_shot, ["acc_c", "open"])
-side = run.choose("", None, 5, full=15)
-few = held_out([run.unseen(name, None, side) for name in unreported], shots=4, tests=5)
-choose("unseen", few, per_image, ["acc_c", "open"])
+choose(on, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
+pooled = {"GTMA, not purified": word_search(on, gtma, purified=False)}
+choose(on, "unseen", unseen, pooled, both_sides)
+choose(on, "nonsense", renamed, {name: searches[name] for name in few_shot}, both_sides)
+few = [on.unseen(name, None, run.usual(5, full=15)) for name in unreported]
+choose(on, "unseen", held_out(few, shots=4, tests=5), per_image, both_sides)
 
 named = unreported[-1:] if run.preset == "book" else unreported  # all of CIFAR-100 is slow
 unlabelled = {
     "TransCLIP": Search(transductive, "scale", 100),
-    "GTMA, unlabelled": Search(gtma_unlabelled, "eta", first_eta, tied=same_pull),
+    "GTMA, unlabelled": word_search(on, gtma_unlabelled),
     "FSNL, clusters": Search(fsnl_from_clusters, "lr", 0.01, steps),
 }
-everything = held_out([splits.whole(run.dataset(name), open_names=False) for name in named])
-choose("unlabelled", everything, unlabelled, ["acc_c"])
+everything = [splits.whole(on.dataset(name), open_names=False) for name in named]
+choose(on, "unlabelled", held_out(everything), unlabelled, ["acc_c"])
 
 if fine:  # the small task of the page on MaPLe and CoCoOp
     large = run.preset in ("full", "paper")
     size, count = (10, 2) if large else (5, 1)
-    small = splits.each_group(run.dataset(fine[0]), run.seed, size)[-count:]
+    small = splits.each_group(on.dataset(fine[0]), run.seed, size)[-count:]
     small = [splits.first_names(task, 10 * size) for task in small]
     small = held_out(
         small, shots=8 if large else 4, tests=6 if large else 2, tested=2 * size, pixels=True
@@ -141,22 +167,22 @@ if fine:  # the small task of the page on MaPLe and CoCoOp
     deep = {"MaPLe": Search(maple, "lr", 0.001, passes)}
     if large:
         deep["MaPLe (U)"] = Search(maple, "lr", 0.001, passes, universe)
-    choose("openness", small, deep | per_image, openness)
-trials = pd.concat(found, ignore_index=True)
+    choose(on, "openness", small, deep | per_image, openness)
+trials, convergence = pd.concat(found, ignore_index=True), pd.concat(lengths, ignore_index=True)
 
 # %% tags=["remove-input"]
 from vocabscale.lab.report import OPENNESS, Page
 
 page, rows = Page(run), []
-for (suite, method), tried in trials.groupby(["suite", "method"], sort=False):
+for (model, suite, method), tried in trials.groupby(["backbone", "suite", "method"], sort=False):
     value = tried.value[tried.chosen].item()
     scores = "; ".join(
         f"{v:g}: {score:.1f}" for v, score in zip(tried.value, tried.score, strict=True)
     )
     inside = tried.value.min() < value < tried.value.max()
-    rows.append((suite, method, f"{value:g}", len(tried), "yes" if inside else "no", scores))
+    rows.append((model, suite, method, f"{value:g}", len(tried), "yes" if inside else "no", scores))
 table = pd.DataFrame(
-    rows, columns=["Tasks", "Method", "Chosen", "Trials", "Inside", "Value: score"]
+    rows, columns=["Backbone", "Tasks", "Method", "Chosen", "Trials", "Inside", "Value: score"]
 )
 page.answer(
     f"By one search for every method, with no test image: {len(table)} searches took {table.Trials.min()} to {table.Trials.max()} trials each, "
@@ -164,7 +190,7 @@ page.answer(
 )
 
 # %% [markdown]
-# A comparison is worth little if one method was tuned with more care than another. Here each method has one setting searched. It is Adam's step size, except for GTMA (its $\\eta_0$), the linear probe (the inverse of its penalty) and TransCLIP (the logit scale of its text prior). The search tries three neighbours on the ladder 0.001, 0.003, 0.01 and so on. While the best value lies at an end of the grid, it tries the next one beyond, up to nine trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
+# A comparison is worth little if one method was tuned with more care than another. Here each method has one setting searched. It is Adam's step size, except for GTMA (its $\\eta_0$), the linear probe (the inverse of its penalty) and TransCLIP (the logit scale of its text prior). The search tries three neighbours on the ladder 0.001, 0.003, 0.01 and so on. For GTMA on a real model it tries seven, because its score there has several peaks. While the best value lies at an end of the grid, it tries the next one beyond, up to twelve trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
 #
 # No test image is read. Half of each class's training images are the shots, and the other half stand in for the test images. The targets are classes that the book does not report:
 #
@@ -175,9 +201,13 @@ page.answer(
 # | `unseen` | The out-of-distribution classes of CIFAR-100 and Entity13, which GTMA's few-shot tables leave out | The mean of OOD and Open accuracy |
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
+#
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, and `unseen` on ten of its classes.
 
 # %% tags=["remove-input"]
-page.show(table, f"Backbone: {run.backbone}. Seed: {run.seed}. A score is a mean over the tasks.")
+for model, part in table.groupby("Backbone", sort=False):
+    caption = f"Backbone: {model}. Seed: {run.seed}. A score is a mean over the tasks."
+    page.show(part.drop(columns="Backbone"), caption)
 page.say(
     f"Every method that Adam trains takes {steps['epochs']} steps on all shots at once, except that MaPLe and CoCoOp make their "
     "passes over the shots in their authors' small batches. With the parameter `results`, this page writes the chosen values to a file "
@@ -187,12 +217,13 @@ page.say(
 # %% [markdown]
 # ## Are the fits long enough?
 #
-# The table repeats three methods on the CIFAR-100 groups above, at the chosen step size, with fewer and more steps. The loss is the cross-entropy on the shots among all names, which only SVFT tries to lower. Only the published run makes these fits.
+# The table repeats some methods on the CIFAR-100 groups above, at the chosen step size, with fewer and more steps. The loss is the cross-entropy on the shots among all names, which only SVFT tries to lower. Only the published run makes these fits.
 
 # %% tags=["remove-input"]
 if len(convergence):
     convergence[["method", "steps"]] = convergence.method.str.split(": ", expand=True)
-    page.table(convergence, [*OPENNESS, "train_loss"], by=["method", "steps"], decimals=2)
+    for _, part in convergence.groupby("backbone", sort=False):
+        page.table(part, [*OPENNESS, "train_loss"], by=["method", "steps"], decimals=2)
 
 # %% tags=["remove-input"]
 page.remark(

@@ -40,10 +40,9 @@ again, classes = small or everything, 0 if small else 1000
 clip = {"architecture": architecture, "seed": run.seed}
 on_gpu = everything and torch.cuda.is_available()
 embeddings = shipped("birds150")
-embeddings = embeddings if embeddings.exists() else run.external(None, "siglip/birds150.npz")
 results = {
     "towers": benchmark("towers", again, small=small),
-    "birds": benchmark("birds", everything and embeddings, embeddings=embeddings),
+    "birds": benchmark("birds", everything, embeddings=embeddings),
     "start": benchmark("start", everything),
     "busy": benchmark("busy", everything),
     "gpu": benchmark("gpu", on_gpu and embeddings, embeddings=embeddings),
@@ -149,9 +148,9 @@ if measured("towers"):
 # |---|---|---|
 # | `fp32` | 32-bit floats | The default on a CPU, and on a GPU without bf16 |
 # | `bf16` | 16-bit floats | The default on a GPU that has them. Set it on a CPU with `avx512_bf16`; any other CPU emulates them, which is far slower than fp32 |
-# | `int8` | 8-bit integers | For long lists of names on an x86 CPU, with a SigLIP or CLIP model of transformers. Only SigLIP's accuracy has been measured |
+# | `int8` | 8-bit integers | For long lists of names, and for tuning, on an x86 CPU, with a SigLIP or CLIP model of transformers. Only SigLIP's accuracy has been measured |
 #
-# Plain rounding to 8 bits damages SigLIP, because a few channels are far larger than the rest. So `int8` first rotates each layer's inputs and weights, which spreads those channels out ([QuaRot](https://arxiv.org/abs/2404.00456), Ashkboos et al. 2024), and it keeps the first block in fp32. It needs no calibration data. A pass that needs a gradient stays in fp32, so tuning still works. On a CPU with only AVX2, an integer product is at best twice as fast as a float one, which bounds the gain there.
+# Plain rounding to 8 bits damages SigLIP, because a few channels are far larger than the rest. So `int8` first rotates each layer's inputs and weights, which spreads those channels out ([QuaRot](https://arxiv.org/abs/2404.00456), Ashkboos et al. 2024), and it keeps the first block in fp32. It needs no calibration data. The gradient passes back through each layer in the same way, so tuning gains too. The book's fits that run SigLIP's text tower were made so, and [one page](recompute.ipynb) repeats one of them in fp32. On a CPU with only AVX2, an integer product is at best twice as fast as a float one, which bounds the gain there.
 
 # %% tags=["remove-input"]
 rough = birds[birds.work != "epoch"]
@@ -386,4 +385,4 @@ if "classifier" in rows:
     )
 
 # %% [markdown]
-# `vocabscale run speed -p refit True` measures all of this on your machine, on Linux. In a checkout, `python -m benchmarks.NAME` renews one benchmark's stored rows. The rows on birds need SigLIP's embeddings of them, shipped or as `siglip/birds150.npz` in `$VOCABSCALE_DATA`, and their photos in `birds150` there.
+# `vocabscale run speed -p refit True` measures all of this on your machine, on Linux. In a checkout, `python -m benchmarks.NAME` renews one benchmark's stored rows. The rows on birds need their photos, in `birds150` under `$VOCABSCALE_DATA`.

@@ -29,7 +29,7 @@ from vocabscale.methods.names import tune_names
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit", paper=OPENAI)
+run = Run(globals(), paper=OPENAI)
 dataset = run.choose("dataset", dataset, "cifar100")
 tasks = run.tasks(dataset, run.count("groups", groups, 10, full=16, paper=20))
 compared = {
@@ -42,8 +42,9 @@ results = run.fit(tasks, compared)
 
 # The authors' own recipe is long, so only the published run tries it, on a few groups.
 sgd = {"SVFT, authors' SGD": partial(as_published, trained=svft, changes={})}
-few = tasks[: run.choose("", None, 2, full=5)] if run.as_published else []
-recipes = run.fit(few, {name: compared[name] for name in ["Zero-shot", "SVFT"]} | sgd, own=False)
+stand_in = run.stand_in()
+few = stand_in.tasks(dataset, [False] * run.usual(2, full=5)) if run.as_published else []
+recipes = run.fit(few, {"Zero-shot": zero_shot, "SVFT": stand_in.tuned(svft)} | sgd, own=False)
 
 # %% tags=["remove-input"]
 
@@ -106,7 +107,7 @@ if len(recipes):
     page.say(
         "## With the authors' optimiser\n\nThe book tunes with Adam at a searched step size. "
         "The paper uses 200 epochs of stochastic gradient descent (SGD), at a step size made for CLIP. "
-        "This table has both on the first few groups, so its means differ from those above."
+        "That takes ten times as long, so this table has both on the first few groups only, and on the backbone that its note names."
     )
     page.table(recipes, [*OPENNESS, "train_loss"])
 

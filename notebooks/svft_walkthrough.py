@@ -1,7 +1,7 @@
 # %% [markdown]
 # # SVFT, step by step
 #
-# This page builds [SVFT](../book/svft.md) from a text tower and an optimiser, and then checks the result against the package. The problem is tiny, so that it runs within a minute on a CPU: three targets among fifteen of CIFAR-100's names. It shows how the method works. [The experiments](svft.ipynb) show how well.
+# This page builds [SVFT](../book/svft.md) from a text tower and an optimiser, and then checks the result against the package. The problem is tiny, so that it runs in about a minute on a CPU: three targets among fifteen of CIFAR-100's names. It shows how the method works. [The experiments](svft.ipynb) show how well.
 
 # %% tags=["parameters"]
 preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
@@ -32,7 +32,7 @@ from vocabscale.methods.svft import svft
 targets = ["otter", "fox", "mouse"]
 others = "seal beaver whale bear wolf lion raccoon possum shrew hamster squirrel rabbit".split()
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 cifar = run.dataset("cifar100")
 groups = [[cifar.names.index(name) for name in names] for names in (targets, others)]
 problem, tests = Task(cifar, groups, "walkthrough", run.seed).load()
@@ -158,7 +158,7 @@ def figures(text):
     return {name: 100 * flags.float().mean().item() for name, flags in outcomes.items()}
 
 
-pd.DataFrame({"Zero-shot": figures(problem.text), "SVFT": figures(text)}).round(1)
+HTML(pd.DataFrame({"Zero-shot": figures(problem.text), "SVFT": figures(text)}).round(1).to_html())
 
 # %% tags=["remove-input"]
 Markdown(

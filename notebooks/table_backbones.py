@@ -30,8 +30,7 @@ openai = ["RN101-quickgelu/openai", "ViT-B-32-quickgelu/openai", OPENAI]
 backbones = run.choose(
     "backbones",
     backbones,
-    stitched,
-    full=[*stitched, run.backbone],
+    [*stitched, run.backbone],
     paper=openai,
     smoke=stitched[:1],
 )
@@ -71,6 +70,7 @@ claims = [
         "The largest model has a higher Acc-S than the smallest",
         "+17.1",
         gain(results, largest, smallest, "acc_s"),
+        model="several",
     ),
     claim(
         "ensemble",

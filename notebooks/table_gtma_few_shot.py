@@ -26,6 +26,7 @@ from functools import partial
 
 from vocabscale.lab import splits
 from vocabscale.lab.run import Run
+from vocabscale.lab.sources import UNFAMILIAR
 from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.cocoop import cocoop
 from vocabscale.methods.coop import coop
@@ -35,46 +36,49 @@ from vocabscale.methods.gtma import gtma, nearest_mean
 from vocabscale.methods.names import tune_names
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
-datasets = run.choose(
-    "datasets",
-    datasets,
-    ["dtd", "eurosat", "flowers102", "birds150", "butterflies100"],
-    paper=["dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"],
-    smoke=["eurosat"],
-)
-side = run.choose("side", side, 15, paper=1000, smoke=5)
-unseen = [run.unseen(name, concepts, side) for name in datasets]
-tasks = run.repeated(unseen, seeds=2, full=3, shots=16 if run.preset == "paper" else 8)
+run = Run(globals())
+datasets = run.choose("datasets", datasets, **UNFAMILIAR)
+shots = run.usual(8, paper=16)
 
 
-def compared(suite):
+def unfamiliar(on, most):
+    most = on.choose("side", side, most, paper=1000, smoke=5)
+    return [on.unseen(name, concepts, most) for name in datasets]
+
+
+def compared(on, suite):
     return {
         "Zero-shot": zero_shot,
-        "CoOp": run.tuned(coop, suite),
-        "CLIP-Adapter": run.tuned(clip_adapter, suite),
-        "FSNL": run.tuned(fsnl, suite),
+        "CoOp": on.tuned(coop, suite),
+        "CLIP-Adapter": on.tuned(clip_adapter, suite),
+        "FSNL": on.tuned(fsnl, suite),
         "GTMA, published step": partial(gtma, settings=PUBLISHED),
-        "GTMA, tuned step": run.tuned(gtma, suite),
+        "GTMA, tuned step": on.tuned(gtma, suite),
         "Nearest mean": nearest_mean,
     }
 
 
-results = run.fit(tasks, compared("unseen"))
-control = run.fit([splits.nonsense(task) for task in tasks], compared("nonsense"))
+unseen = unfamiliar(run, run.usual(10, full=15))
+pooled = {
+    "GTMA, not purified": run.tuned(gtma, "unseen", purified=False),
+    "Nearest mean, not purified": partial(nearest_mean, purified=False),
+}
+results = run.fit(run.repeated(unseen, full=3, shots=shots), compared(run, "unseen") | pooled)
 
 # %% tags=["fits"]
-small = [
-    run.unseen(name, concepts, min(side, run.choose("", None, 5, full=15))) for name in datasets
-]
-small = tasks if run.preset == "paper" else run.repeated(small, full=3, shots=4, tests=5)
-reduced = run.fit(small, compared("unseen") | {"CoCoOp": run.tuned(cocoop, "unseen")})
+stand_in = run.stand_in()
+tasks = run.repeated(unfamiliar(stand_in, 15), seeds=2, full=3, shots=shots)
+control = run.fit([splits.nonsense(task) for task in tasks], compared(stand_in, "nonsense"))
 
-first = run.choose("", None, "cifar100", paper=datasets[0], smoke=datasets[0])
+small = run.repeated(unfamiliar(stand_in, run.usual(5, full=15)), full=3, shots=4, tests=5)
+with_cocoop = compared(stand_in, "unseen") | {"CoCoOp": stand_in.tuned(cocoop, "unseen")}
+reduced = run.fit(tasks if run.preset == "paper" else small, with_cocoop)
+
+# %% tags=["fits"]
+first = run.usual("cifar100", paper=datasets[0], smoke=datasets[0])
 both_papers = {
     "Zero-shot": zero_shot,
     "Names (U)": run.tuned(tune_names, universe=True),
-    "GTMA, published step": partial(gtma, settings=PUBLISHED),
     "GTMA, tuned step": run.tuned(gtma),
     "Nearest mean": nearest_mean,
 }
@@ -84,7 +88,7 @@ joined = run.fit(run.tasks(first, run.count("", None, 10, full=16)), both_papers
 import pandas as pd
 
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import SEEN_UNSEEN, Page, note
+from vocabscale.lab.report import SEEN_UNSEEN, Page, note, short
 from vocabscale.lab.summary import gain, gains, means
 from vocabscale.lab.verdicts import claim
 
@@ -106,6 +110,12 @@ claims = [
         gains(results, published, baselines, "open"),
     ),
     claim(
+        "pooled",
+        "Not purified, GTMA has the best Open accuracy",
+        "not tested",
+        gains(results, "GTMA, not purified", baselines, "open"),
+    ),
+    claim(
         "zero_shot_tuned",
         "At a tuned step, GTMA beats zero-shot on OOD classes",
         "+15 to +20",
@@ -122,12 +132,14 @@ claims = [
         "At a tuned step, GTMA beats CoCoOp on Open (fewer images)",
         "+0.2 to +13.9",
         gain(reduced, tuned, "CoCoOp", "open"),
+        model=short(reduced.backbone[0]),
     ),
     claim(
         "nonsense",
         "At a tuned step, GTMA has the best Open accuracy on nonsense names",
         "not tested",
         gains(control, tuned, baselines, "open"),
+        model=short(control.backbone[0]),
     ),
     claim(
         "anchors",
@@ -152,9 +164,9 @@ note(
 #
 # The paper's benchmark is not public, so this page builds one. Where a backbone's pre-training concepts are known, a class is OOD if its name is not among them. Where that leaves too few classes on one side, they are halved at random, and the split then says nothing about pre-training. SigLIP's concepts are private, so its OOD classes are those that it names worst on the training images. The first table below says which was done.
 #
-# [GTMA](../book/gtma.md) appears twice: at the step size that the paper gives, and at one [tuned for this backbone](settings.ipynb). *FSNL* is the paper's LAION-Beyond baseline. *Nearest mean* is a baseline that the paper omits: it uses GTMA's visual anchors directly as the class weights, with no pseudo-word.
+# [GTMA](../book/gtma.md) appears twice: at the step size that the paper gives, and at one [tuned for this backbone](settings.ipynb). *FSNL* is the paper's LAION-Beyond baseline. *Nearest mean* is a baseline that the paper omits: it uses GTMA's visual anchors directly as the class weights, with no pseudo-word. The paper leaves out how its purification is weighted, and this book's reading may not suit every model. So both also appear *not purified*, with the images' ordinary features as the anchors and a step size tuned for those.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over seeds, which draw the shots. A cross is the paper's figure, for OpenCLIP ViT-B/16 and its own splits."}, "image": {"alt": "Dot plots of OOD, seen-concept and open accuracy for seven methods on each dataset, with the paper's figures marked."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "With several seeds, which draw the shots, bars are standard deviations. A cross is the paper's figure, for OpenCLIP ViT-B/16 and its own splits."}, "image": {"alt": "Dot plots of OOD, seen-concept and open accuracy for each method on each dataset, with the paper's figures marked."}}
 plots.dots(results, SEEN_UNSEEN, quoted.FEW_SHOT)
 
 # %% tags=["remove-input"]
@@ -167,7 +179,7 @@ page.table(results, SEEN_UNSEEN, quoted.FEW_SHOT, by=["dataset", "method"])
 #
 # ## With names that are surely unseen
 #
-# A class that counts as OOD may still have been in the training data. As a control, the same OOD classes get made-up names, so that zero-shot is at chance. GTMA never reads the name, so this can only lower its rivals. Every method's step size is searched again for this case.
+# A class that counts as OOD may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is at chance. GTMA never reads the name, so this can only lower its rivals. Every method's step size is searched again for this case. The published run has this table and the next on the [stitched model](../book/backbone.md).
 
 # %% tags=["remove-input"]
 page.table(control, SEEN_UNSEEN)

@@ -24,6 +24,7 @@ from functools import partial
 
 from vocabscale.lab import splits
 from vocabscale.lab.run import Run
+from vocabscale.lab.sources import UNFAMILIAR
 from vocabscale.methods.fsnl import fsnl_from_clusters
 from vocabscale.methods.grpo import PUBLISHED
 from vocabscale.methods.gtma import gtma_unlabelled, nearest_mean
@@ -31,14 +32,8 @@ from vocabscale.methods.transclip import transductive
 from vocabscale.methods.zero_shot import zero_shot
 
 run = Run(globals(), book="stitched-vit")
-datasets = run.choose(
-    "datasets",
-    datasets,
-    ["dtd", "eurosat", "flowers102", "birds150", "butterflies100", "cifar100"],
-    full=["dtd", "eurosat", "flowers102", "birds150", "butterflies100"],
-    paper=["dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"],
-    smoke=["eurosat"],
-)
+with_cifar = {"book": [*UNFAMILIAR["book"], "cifar100"], "full": UNFAMILIAR["book"]}
+datasets = run.choose("datasets", datasets, **UNFAMILIAR | with_cifar)
 whole = [splits.whole(run.dataset(name), open_names=False) for name in datasets]
 tasks = run.repeated(whole, full=3, shots=32 if run.preset == "paper" else 12)
 compared = {

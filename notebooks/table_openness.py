@@ -95,7 +95,7 @@ page.answer(
 plots.dots(results, quoted=quoted.OPENNESS)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. CIFAR-100's target groups are those of [the page on SVFT](svft.ipynb). The figures quoted beside `tiny-entity13` are for the full Entity13; ours has few of its classes, at a low resolution.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. CIFAR-100's target groups are those of [the page on SVFT](svft.ipynb). The published run is on the cheaper [stitched model](../book/backbone.md); [another page](across_models.ipynb) has CIFAR-100's rows on SigLIP, all but CoOp (U). The figures quoted beside `tiny-entity13` are for the full Entity13; ours has few of its classes, at a low resolution.
 
 # %% tags=["remove-input"]
 page.table(results, quoted=quoted.OPENNESS, by=["dataset", "method"])

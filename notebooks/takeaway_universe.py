@@ -26,22 +26,23 @@ from vocabscale.methods.coop import coop
 from vocabscale.methods.names import tune_names
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit", paper=OPENAI)
+run = Run(globals(), paper=OPENAI)
 dataset = run.choose("dataset", dataset, "cifar100")
-tasks = run.tasks(dataset, run.count("groups", groups, 10, full=16, paper=20))
-compared = {
-    "Zero-shot": zero_shot,
-    "CoOp": run.tuned(coop),
-    "CoOp (U)": run.tuned(coop, universe=True),
-    "Names": run.tuned(tune_names),
-    "Names (U)": run.tuned(tune_names, universe=True),
-}
-results = run.fit(tasks, compared)
+groups = run.count("groups", groups, 10, full=16, paper=20)
+
+
+def both_ways(on, name, function, own):
+    compared = {name: on.tuned(function), f"{name} (U)": on.tuned(function, universe=True)}
+    return on.fit(on.tasks(dataset, groups), {"Zero-shot": zero_shot} | compared, own)
+
+
+results = both_ways(run, "Names", tune_names, own=True)
+context = both_ways(run.stand_in(), "CoOp", coop, own=False)
 
 # %% tags=["remove-input"]
 
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import Page
+from vocabscale.lab.report import Page, short
 from vocabscale.lab.summary import curves, gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -58,7 +59,8 @@ claims = [
         "context",
         "Training a context against U raises Acc-S",
         "+3.7",
-        gain(results, "CoOp (U)", "CoOp", "acc_s"),
+        gain(context, "CoOp (U)", "CoOp", "acc_s"),
+        model=short(context.backbone[0]),
     ),
     claim(
         "extensibility",
@@ -73,9 +75,9 @@ page.answer(
 )
 
 # %% [markdown]
-# The paper's [first takeaway](../book/takeaways.md) is to put the whole universe $U$ of names into the training loss, and not only the targets. That costs no further images. This page tries it for two kinds of tuning. *CoOp* learns the context, the words "a photo of a" that all names share. *Names* learns the target names themselves. In both, *(U)* marks training against the universe.
+# The paper's [first takeaway](../book/takeaways.md) is to put the whole universe $U$ of names into the training loss, and not only the targets. That costs no further images. This page tries it first for *Names*, which tunes the target names themselves. *(U)* marks training against the universe.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Dashed lines are trained against all names. Bands are one standard error over target groups."}, "image": {"alt": "Stability and extensibility against the number of names, for context and name tuning, each trained against the targets or against all names."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "The dashed line is trained against all names. Bands are one standard error over target groups."}, "image": {"alt": "Stability and extensibility against the number of names, for name tuning, trained against the targets or against all names."}}
 plots.lines(
     curves(results), "names", "accuracy", "Names in the vocabulary", col="curve", sharey=True
 )
@@ -89,6 +91,14 @@ page.say(
     f"For names, capture goes from {mean.capture['Names']:.1f}% to {mean.capture['Names (U)']:.1f}%. "
     "Every training image belongs to a target class, so the loss never says that an open name can be right."
 )
+
+# %% [markdown]
+# ## The same for a context
+#
+# *CoOp* learns the context, the words "a photo of a" that all names share. Against the universe, each of its steps takes every name through the text tower and back, so the published run has this table on the cheaper [stitched model](../book/backbone.md).
+
+# %% tags=["remove-input"]
+page.table(context, quoted=quoted.OPENNESS)
 
 # %% [markdown]
 # ## Verdict

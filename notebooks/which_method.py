@@ -14,7 +14,7 @@ datasets = None  # a list of names, folders or embeddings files
 groups = None  # how many target groups
 draws = None  # how many target groups, where the groups are drawn at random
 clip = None  # a file of real CLIP embeddings; by default clip-vit-b32.npz in `data`, if it is there
-siglip = None  # a folder with SigLIP's cifar100.npz and birds150.npz; by default siglip in `data`, likewise
+siglip = None  # a folder with another model's cifar100.npz and birds150.npz, to compare on too
 methods = None  # your own, as FILE.py:FUNCTION
 device = None  # cpu, cuda ...; by default CUDA if there is one
 workers = 1  # how many processes compute fits
@@ -30,6 +30,7 @@ from functools import partial
 import pandas as pd
 
 from vocabscale.lab.promises import estimated
+from vocabscale.lab.report import short
 from vocabscale.lab.run import Run
 from vocabscale.lab.search import Search, search
 from vocabscale.lab.splits import each_group, wordnet_names
@@ -47,9 +48,9 @@ from vocabscale.settings import configured
 
 DESIGN = ["cifar100", "birds150"]
 OTHERS = ["butterflies100", "flowers102", "dtd", "eurosat", "tiny-entity13"]
-SIGLIP, CLIP = "SigLIP", "CLIP ViT-B/32"
+CLIP = "CLIP ViT-B/32"
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose(
     "datasets",
     datasets,
@@ -58,13 +59,13 @@ datasets = run.choose(
     smoke=["eurosat"],
 )
 groups, draws = run.count("groups", groups, 16, paper=20), run.count("draws", draws, 4)
-main = run.dataset(datasets[0]).backbone or "The file's own"
-models = {main: [run.dataset(name) for name in datasets]}
-clip, siglip = run.external(clip, "clip-vit-b32.npz"), run.external(siglip, "siglip")
+main, stand_in = short(run.dataset(datasets[0]).backbone), run.stand_in()
+runs = {short(each.dataset(datasets[0]).backbone): each for each in (run, stand_in)}
+models = {model: [each.dataset(name) for name in datasets] for model, each in runs.items()}
+clip = run.external(clip, "clip-vit-b32.npz")
 if siglip:
-    models[SIGLIP] = [
-        replace(run.dataset(f"{siglip}/{name}.npz"), backbone=None) for name in DESIGN
-    ]
+    files = [run.dataset(f"{siglip}/{name}.npz") for name in DESIGN]
+    models["Your files"] = [replace(each, backbone=None) for each in files]
 
 
 def tasks_of(model):
@@ -87,37 +88,39 @@ with_margin = {"Gated": default, "Prototype": partial(guarded, prototype)}
 # %% tags=["fits"]
 # Every method, on the same tasks.
 untrained = {"Zero-shot": zero_shot, "Tip-Adapter": tip_adapter, "Gaussian discriminant": gaussian}
-quick = {main: {"Linear probe": run.tuned(linear_probe), "CLIP-Adapter": run.tuned(clip_adapter)}}
-slow = {"Names (U)": run.tuned(tune_names, universe=True), "SVFT": run.tuned(svft)}
-if SIGLIP in models:  # the search of the page `settings`, on groups that are not reported
-    searches = {
-        "Linear probe": Search(linear_probe, "c", 1),
-        "CLIP-Adapter": Search(clip_adapter, "lr", 0.001, {"epochs": 50}),
-    }
-    last = run.repeated(each_group(models[SIGLIP][0], run.seed)[-4:], shots=4, validate=True)
+searches = {
+    "Linear probe": Search(linear_probe, "c", 1),
+    "CLIP-Adapter": Search(clip_adapter, "lr", 0.001, {"epochs": run.usual(50, smoke=2)}),
+}
+
+
+def searched(model):
+    """The search of the page `settings`, on the last groups of the first two datasets."""
+    last = [each_group(each, run.seed)[-n:] for each, n in zip(models[model], (4, 1), strict=False)]
+    shots = 4 if model == "Your files" else 8
+    last = run.repeated(sum(last, []), shots=shots, validate=True)
     trials = search(run, last, searches, ["acc_c", "acc_s", "acc_e"])
     values = trials[trials.chosen].set_index("method").value
-    quick[SIGLIP] = {
-        name: configured(each.function, each.values(values[name]))
-        for name, each in searches.items()
-    }
+    return {name: configured(s.function, s.values(values[name])) for name, s in searches.items()}
+
 
 contests = {}
 for model in models:
     tasks = tasks_of(model)
-    # The book shows the stored fits of the methods that run the text tower; other presets fit them.
-    if_stored = [replace(task, optional=task.optional or run.preset == "book") for task in tasks]
-    parts = [fit(tasks, with_margin | untrained, own=True), run.fit(tasks, quick[model], False)]
-    if model == main:
-        parts += [run.fit(if_stored, {name: each}, False) for name, each in slow.items()]
+    parts = [fit(tasks, with_margin | untrained, own=True), fit(tasks, searched(model))]
+    if on := runs.get(model):
+        # The book shows the stored fits of the methods that run the text tower; other presets fit them.
+        tasks = [replace(task, optional=task.optional or run.preset == "book") for task in tasks]
+        slow = {"Names (U)": on.tuned(tune_names, universe=True), "SVFT": on.tuned(svft)}
+        parts += [run.fit(tasks, {name: each}, False) for name, each in slow.items()]
     contests[model] = pd.concat(parts, ignore_index=True).assign(backbone=model)
 
 # %% tags=["fits"]
-# From one shot to sixteen, against zero-shot. The real models' files have too few images for sixteen.
+# From one shot to sixteen, against zero-shot. The files have too few images for sixteen.
 parts = []
 for model in [*models, CLIP] if clip else models:
     tasks = tasks_of(model)
-    counts = {SIGLIP: (1, 2, 4, 8), CLIP: (1, 2, 3)}.get(model, (1, 2, 4, 8, 16))
+    counts = {"Your files": (1, 2, 4, 8), CLIP: (1, 2, 3)}.get(model, (1, 2, 4, 8, 16))
     for count in [1, counts] if run.preset == "smoke" else [*counts, counts]:
         methods = with_margin | {"Zero-shot, with a margin": partial(guarded, zero_shot)}
         # A file's test images are those that are not shots, so zero-shot is measured each time.
@@ -129,7 +132,7 @@ sweep = pd.concat(parts, ignore_index=True)
 
 # %% tags=["fits"]
 # What drives the cost, and how well `tune` foresees it.
-further = wordnet_names(run.choose("", None, 1000, smoke=50))
+further = wordnet_names(run.usual(1000, smoke=50))
 estimates = {
     "Gated": partial(estimated, gated, ceiling=0),
     "Prototype": partial(estimated, prototype, refit=False),
@@ -176,7 +179,7 @@ for model in models:
         f"On {quote(model)}, with {ours.shots:.0f} shots, it scores {ours.acc_c:.1f} among the targets and {ours.acc_universe:.1f} among all names, "
         f"and gives a target's name to {ours.capture:.1f}% of other classes' images; zero-shot has {untuned.acc_c:.1f}, {untuned.acc_universe:.1f} and {untuned.capture:.1f}%."
     )
-page.answer(f"Use the gated classifier, and read its capture. {' '.join(reversed(sentences))}")
+page.answer(f"Use the gated classifier, and read its capture. {' '.join(sentences)}")
 
 # %% [markdown]
 # A classifier with open names has two jobs. It must decide whether an image shows one of its targets at all, and if so, which. It can fail at the first in two ways: an open name takes a target's image, which is the *drop*, or a target's name takes an image of an open class, which is *capture*. [A margin](frontier.ipynb) trades one for the other, so an accuracy means little without the capture beside it.
@@ -204,7 +207,7 @@ page.answer(f"Use the gated classifier, and read its capture. {' '.join(reversed
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Each method on each model. Where a model has datasets that the gated classifier was not designed on, only those are shown. Higher is better on the left, and lower on the right. Bars are one standard deviation over sets of targets. A method that was fitted on only some of the sets is in the tables alone."}, "image": {"alt": "Accuracy among the targets, and capture at an equal drop, for each method and model."}}
 shown = pd.concat(
-    unseen(rows).assign(dataset=model.split("/")[-1]) for model, rows in contests.items()
+    unseen(rows).assign(dataset=model) for model, rows in contests.items()
 ).reset_index(drop=True)
 fits = shown.groupby(["dataset", "method"]).key.transform("size")
 shown = shown[fits == fits.groupby(shown.dataset).transform("max")]
@@ -293,7 +296,7 @@ for _, rows in drivers.groupby("backbone", sort=False):
     page.table(rows, ["acc_c", "drop", "capture", "capture_at_drop"], by=["targets", "method"])
 spans = means(drivers[drivers.backbone == main], ["method", "targets"]).capture
 page.remark(
-    f"On the stitched model, the prototype's capture runs from {spans['Prototype'].min():.0f} to {spans['Prototype'].max():.0f}%, and the gated classifier's "
+    f"On {main}, the prototype's capture runs from {spans['Prototype'].min():.0f} to {spans['Prototype'].max():.0f}%, and the gated classifier's "
     f"from {spans['Gated'].min():.0f} to {spans['Gated'].max():.0f}%. Most of that comes from the choice and the number of the targets, and little from the further names."
 )
 
@@ -336,16 +339,18 @@ for number, (model, rows) in enumerate(sweep.groupby("model", sort=False)):
             for count, part in unseen(rows).groupby("shots")
         }
         text = f"Among {where}, it is never more than a point below zero-shot"
-        claims.append(claim(f"{metric}_{number}", text, model, each, above=-1))
+        claims.append(
+            claim(f"{metric}_{number}", text, "Any number of shots", each, above=-1, model=model)
+        )
     if model in contests:
         rows = unseen(contests[model])
         rivals = rows.method.unique()[1:]
         best, least = (gains(rows, "Gated", rivals, each) for each in ("acc_c", "capture_at_drop"))
         text = "Among the targets, it is within a point of the best rival"
-        claims.append(claim(f"best_{number}", text, model, best, above=-1))
+        claims.append(claim(f"best_{number}", text, "All shots", best, above=-1, model=model))
         text = "At an equal drop, it captures no more than any rival"
-        claims.append(claim(f"capture_{number}", text, model, least, below=0))
-page.verdicts(*claims, source="Backbone")
+        claims.append(claim(f"capture_{number}", text, "All shots", least, below=0, model=model))
+page.verdicts(*claims, source="Test")
 
 # %% [markdown]
 # Data: CIFAR-100 (Krizhevsky 2009); Birds and Butterflies (Gerald Piosenka), with the names of Rare Species (Stevens et al. 2024); Flowers (Nilsback and Zisserman 2008); DTD (Cimpoi et al. 2014); EuroSAT (Helber et al. 2019); Tiny ImageNet (Stanford CS231n); WordNet. The real CLIP embeddings (ViT-B/32) are of ImageNet images, from bunnieslala/IMAS, and of LVIS names, from facebookresearch/Detic.

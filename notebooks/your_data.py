@@ -28,7 +28,6 @@ export = None  # a folder in which to write the tables as CSV and LaTeX
 from functools import partial
 
 from vocabscale.data.names import read_names
-from vocabscale.defaults import BACKBONE
 from vocabscale.lab import splits
 from vocabscale.lab.named import by_name
 from vocabscale.lab.run import Run
@@ -38,11 +37,11 @@ from vocabscale.methods.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.forecast import FEWEST, Threats
 
-run = Run(globals(), book=BACKBONE if folder else "stitched-vit")
+run = Run(globals())
 mine = run.dataset(run.choose("folder", folder, "cifar100"))
 names = read_names(vocabulary and str(vocabulary), column and str(column))
 if not vocabulary and mine.model:
-    names = splits.wordnet_names(run.choose("names", None, 1000, smoke=50))
+    names = splits.wordnet_names(run.usual(1000, smoke=50))
 mine = run.dataset(mine.name, further=names)
 limit = run.choose("max_drop", max_drop, 5.0)
 compared = {

@@ -107,6 +107,11 @@ def test_int8_is_close_on_the_real_model(siglip, monkeypatch):
     image = [image_features(backbone.vision, [PICTURE])[0] for backbone in backbones]
     assert 0.999 < F.cosine_similarity(*text).min() < 0.99999
     assert 0.998 < F.cosine_similarity(*image) < 0.99999
+    gradients = []
+    for prompts in (Prompts(backbone.text, ["otter"]) for backbone in backbones):
+        words = learnable(prompts.words)
+        gradients += torch.autograd.grad(prompts.encode(words)[0] @ image[1][0], words)
+    assert 0.99 < F.cosine_similarity(*gradients).min() < 0.99999
 
 
 @x86
@@ -125,7 +130,7 @@ def test_int8_survives_an_outlier_channel_and_weights_of_one_sign(width):
 
 @x86
 @pytest.mark.parametrize("kind", ["siglip", "clip"])
-def test_tuning_under_int8_has_fp32s_gradient(tiny_hub, make_problem, monkeypatch, kind):
+def test_tuning_under_int8_has_nearly_fp32s_gradient(tiny_hub, make_problem, monkeypatch, kind):
     exact = make_problem(load_backbone(tiny_hub(kind)[0], "cpu"))
     monkeypatch.setenv("VOCABSCALE_PRECISION", "int8")
     rough = replace(exact, backbone=load_backbone(tiny_hub(kind)[0], "cpu"))
@@ -135,7 +140,7 @@ def test_tuning_under_int8_has_fp32s_gradient(tiny_hub, make_problem, monkeypatc
     for prompts in (problem.prompts(range(3)) for problem in (exact, rough)):
         words = learnable(prompts.words)
         gradients += torch.autograd.grad(prompts.encode(words)[:, 0].sum(), words)
-    assert torch.equal(*gradients)
+    assert 0 < (gradients[1] - gradients[0]).norm() < 0.05 * gradients[0].norm()
 
 
 def test_int8_is_refused_where_it_would_do_nothing(tiny, monkeypatch):

@@ -71,7 +71,7 @@ def test_the_smoke_preset(tmp_path_factory, name):
     scope, text = execute(name, preset="smoke", results=tmp_path_factory.getbasetemp() / "rows")
     check_page(name, text)
     assert {"seeds", "device", "workers"} <= set(scope) or name == "scaling_law"
-    for row in scope["run"].used.values():
+    for row in scope["run"].fits.used.values():
         figures = row["figures"]
         assert 0 <= figures["acc_universe"] <= figures["acc_c"] <= 100
         assert figures["acc_universe"] - 1e-3 <= figures.get("acc_s", figures["acc_c"])
@@ -112,11 +112,11 @@ def test_the_paper_preset_on_miniature_data(monkeypatch, clip, data, name):
     scope, text = execute(name, preset="paper", **files, **sizes)
     check_page(name, text)
     assert asked == PAPER[name]
-    assert {row["backbone"] for row in scope["run"].used.values()} <= PAPER[name]
+    assert {row["backbone"] for row in scope["run"].fits.used.values()} <= PAPER[name]
     if name == "table_openness":
         assert set(scope["results"].dataset) == {"cifar100", "entity13", "living17"}
     if name == "table_gtma_zero_shot":
-        methods = [row["method"] for row in scope["run"].used.values()]
+        methods = [row["method"] for row in scope["run"].fits.used.values()]
         assert {"function": "transductive", "scale": 100} in methods
 
 

@@ -10,8 +10,8 @@ import pytest
 from distributed import LocalCluster
 
 from vocabscale import InputError
-from vocabscale.lab import fitting
 from vocabscale.lab import run as run_module
+from vocabscale.lab import workers
 from vocabscale.lab.notebooks import fit_notebooks, given_parameters
 from vocabscale.lab.parameters import convert
 from vocabscale.lab.report import Page
@@ -53,7 +53,7 @@ def start(tmp_path, monkeypatch):
 
 def test_an_interrupted_run_resumes_and_a_cut_line_is_passed_over(start, tmp_path, monkeypatch):
     run, tasks = start()
-    measure, calls = fitting.measure, []
+    measure, calls = workers.measure, []
 
     def interrupted(*job):
         calls.append(job)
@@ -61,7 +61,7 @@ def test_an_interrupted_run_resumes_and_a_cut_line_is_passed_over(start, tmp_pat
             raise KeyboardInterrupt
         return measure(*job)
 
-    monkeypatch.setattr(fitting, "measure", interrupted)
+    monkeypatch.setattr(workers, "measure", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run.fit(tasks, METHODS)
     (file,) = (tmp_path / "mine").iterdir()
@@ -83,7 +83,7 @@ def test_published_rows_are_read_never_changed_and_ignored_by_refit(start, tmp_p
     for given, computed in [({}, 2), ({"refit": "true", "results": tmp_path / "other"}, 6)]:
         run, _ = start(**given)
         run.fit(tasks, METHODS)
-        assert len(run.computed) == computed and file.read_bytes() == before
+        assert len(run.fits.computed) == computed and file.read_bytes() == before
 
 
 def test_an_optional_task_is_shown_only_if_all_its_fits_are_stored(start):
@@ -126,7 +126,7 @@ def test_a_readers_method_joins_the_table_and_is_refitted_when_edited(start, tmp
         file.write_text(source)
         run, tasks = start(methods=f"{file}:fit", export=tmp_path / "out")
         results = run.fit(tasks, {"Zero-shot": zero_shot})
-        assert len(run.computed) == computed
+        assert len(run.fits.computed) == computed
     assert results.groupby("method").acc_s.mean().nunique() == 1
     Page(run).table(results)
     with open(tmp_path / "out/table-1.csv", encoding="utf-8") as table:
@@ -154,15 +154,15 @@ def test_a_dask_cluster_finishes_the_fits_after_a_worker_is_killed(start, tmp_pa
             methods=f"{tmp_path / 'mine.py'}:fit", scheduler=cluster.scheduler_address
         )
         results = run.fit(tasks, METHODS)
-    assert int((tmp_path / "killed").read_text()) != os.getpid() and len(run.computed) == 9
+    assert int((tmp_path / "killed").read_text()) != os.getpid() and len(run.fits.computed) == 9
     local = start(results=tmp_path / "local")[0].fit(tasks, METHODS)
     assert results[results.method.isin(METHODS)].acc_s.tolist() == local.acc_s.tolist()
 
 
 def test_the_fit_command_uses_workers_and_needs_no_second_run(tmp_path, capsys):
     (file := tmp_path / "mine.py").write_text(NOTEBOOK)
-    for workers, tally in [("2", "read 0 stored fits and computed 2"), ("1", "read 2 stored")]:
-        fit_notebooks([str(file)], [("results", tmp_path), ("workers", workers)])
+    for count, tally in [("2", "read 0 stored fits and computed 2"), ("1", "read 2 stored")]:
+        fit_notebooks([str(file)], [("results", tmp_path), ("workers", count)])
         assert tally in capsys.readouterr().err
     with pytest.raises(InputError, match="Unknown parameter 'worker'"):
         fit_notebooks([str(file)], [("worker", "2")])
@@ -185,7 +185,7 @@ def test_pages_use_what_the_search_wrote(start, tmp_path):
     best = trials.value[trials.chosen].item()
     assert trials.score[trials.chosen].item() == trials.score.max()
     assert start()[0].tuned(linear_probe).keywords == {"iterations": 5, "c": best}
-    assert run.tuned(linear_probe, backbone="stitched-resnet18").keywords == {}
+    assert Run({}, "stitched-resnet18").tuned(linear_probe).keywords == {}
 
 
 def test_parameters_as_papermill_and_people_pass_them(tmp_path):

@@ -6,40 +6,64 @@ and weights are both rotated first, which spreads those channels out and keeps t
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 MIXED = 64  # channels that are rotated together; the rotation's cost grows with this
 
+Affine = Callable[[Tensor], Tensor]
+
 
 def quantise(layer: nn.Linear) -> None:
-    """Give the layer an integer forward pass. Where a gradient is needed, it stays in fp32."""
-    hadamard = layer.weight.new_ones(1, 1)
-    while len(hadamard) < math.gcd(MIXED, layer.in_features):
+    """Give a frozen layer an integer forward pass, and an integer gradient for its input."""
+    forward = _affine(layer.weight, layer.bias)
+
+    @cache
+    def transposed() -> Affine:  # only tuning needs it
+        return _affine(layer.weight.T, layer.weight.new_zeros(()))
+
+    layer.forward = lambda x: _Frozen.apply(x, forward, transposed)  # type: ignore[assignment]
+
+
+class _Frozen(torch.autograd.Function):
+    @staticmethod
+    def forward(state: Any, x: Tensor, forward: Affine, transposed: Callable[[], Affine]) -> Tensor:
+        state.transposed = transposed
+        return forward(x)
+
+    @staticmethod
+    def backward(state: Any, gradient: Tensor) -> Any:
+        return state.transposed()(gradient), None, None
+
+
+def _affine(weight: Tensor, bias: Tensor) -> Affine:
+    """The function x -> x @ weight.T + bias."""
+    hadamard = weight.new_ones(1, 1)
+    while len(hadamard) < math.gcd(MIXED, weight.shape[1]):
         hadamard = torch.kron(hadamard.new_tensor([[1, 1], [1, -1]]) / 2**0.5, hadamard)
 
     def rotated(x: Tensor) -> Tensor:
         return (x.reshape(-1, len(hadamard)) @ hadamard).view(x.shape)
 
     # AVX2 adds each two neighbouring products in 16 bits, so two weights must also fit 8 together.
-    weight = rotated(layer.weight)
+    weight = rotated(weight)
     step = _step(torch.cat([weight, weight[:, ::2] + weight[:, 1::2]], 1))
     packed = torch.ops.onednn.qlinear_prepack((weight / step).round().to(torch.int8), None)
     operands = packed, step.flatten(), torch.zeros_like(step, dtype=torch.long).flatten()
     plain_output = None, 1.0, 0, torch.float32, "none", list[float](), ""
 
-    def forward(x: Tensor) -> Tensor:
-        if x.requires_grad:
-            return F.linear(x, layer.weight, layer.bias)
+    def affine(x: Tensor) -> Tensor:
         x = rotated(x)
         scale = _step(x)
         codes = x.div_(scale).round_().to(torch.int8).view(torch.uint8).add_(128)
         y = torch.ops.onednn.qlinear_pointwise(codes, 1.0, 128, *operands, *plain_output)
-        return torch.addcmul(layer.bias, y, scale, out=y)
+        return torch.addcmul(bias, y, scale, out=y)
 
-    layer.forward = forward  # type: ignore[assignment]
+    return affine
 
 
 def _step(x: Tensor) -> Tensor:

@@ -112,14 +112,14 @@ class Dataset:
             return loaded(name, self.device) if name else None
         return None
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """What stands for each name in a prompt."""
         names = _class_words(self.embeddings, self.names)
         model = self.model
         return prompt_words(model, names) if model else [plain(name) for name in names]
 
-    @property
+    @cached_property
     def text(self) -> Tensor:
         """Each name's unit embedding, on the CPU. The embeddings' own are used as they are."""
         data, model = self.embeddings, self.model

@@ -5,7 +5,6 @@ import difflib
 import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +62,7 @@ def tagged(path: Path, tag: str) -> str:
 def fit_notebooks(
     notebooks: Sequence[str] = (), pairs: Sequence[Sequence[str]] = (), file: str | None = None
 ) -> None:
-    """Run the cells that ask for fits. With workers, the notebooks share them and run together."""
+    """Run the cells that ask for fits."""
     paths = [source_file(name) for name in notebooks] or sorted(SOURCES.glob("*.py"))
     paths = [path for path in paths if "workers" in assigned(tagged(path, "parameters"))]
     if len(paths) < len(notebooks):
@@ -72,21 +71,17 @@ def fit_notebooks(
     known = {name: None for path in paths for name in assigned(tagged(path, "parameters"))}
     refuse_unknown("parameter", given, known)
 
-    def fit(path: Path) -> str | None:
+    errors = []
+    for path in sorted(
+        paths, key=lambda path: path.stem != "settings"
+    ):  # it chooses for the others
         scope: dict[str, Any] = {}
         exec(tagged(path, "parameters"), scope)
         scope |= {name: value for name, value in given.items() if name in scope}
         try:
             exec(compile(tagged(path, "fits"), path.name, "exec"), scope)
+            print(f"{path.stem}: {scope['run'].fits.tally()}", file=sys.stderr)
         except InputError as error:  # as for missing images: the other notebooks can still end
-            return f"{path.stem}: {error}"
-        print(f"{path.stem}: {scope['run'].tally()}", file=sys.stderr)
-        return None
-
-    # The others use the settings that this one chooses.
-    errors = [fit(path) for path in paths if path.stem == "settings"]
-    others = [path for path in paths if path.stem != "settings"]
-    with ThreadPoolExecutor(len(paths)) as together:
-        errors += (map if str(given.get("workers", 1)) == "1" else together.map)(fit, others)
-    if any(errors):
-        raise InputError("\n".join(filter(None, errors)))
+            errors.append(f"{path.stem}: {error}")
+    if errors:
+        raise InputError("\n".join(errors))

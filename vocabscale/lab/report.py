@@ -9,6 +9,7 @@ import pandas as pd
 from IPython.display import HTML, Markdown, display
 from myst_nb import glue
 
+from vocabscale.defaults import BACKBONE
 from vocabscale.files import as_text, replacing
 from vocabscale.lab.run import Run
 from vocabscale.lab.summary import SAMPLE, means
@@ -50,6 +51,11 @@ def quote(text: object) -> str:
     return re.sub(r"[^\w ,./-]|_", lambda found: f"&#{ord(found[0])};", str(text))
 
 
+def short(backbone: str | None) -> str:
+    """A backbone's name for a sentence or a figure."""
+    return "SigLIP" if backbone == BACKBONE else backbone or "the file's own model"
+
+
 def as_html(cells: pd.DataFrame, caption: str = "") -> HTML:
     """A table of cells that are HTML already, with nothing of pandas' own."""
     head = "".join(f"<th>{html.escape(str(name))}</th>" for name in cells.columns)
@@ -89,12 +95,12 @@ class Page:
 
     def answer(self, text: str) -> None:
         """The page's first sentence, and how many of its fits were read and computed."""
-        tally = f"\n\n*This page {self.run.tally()}.*" if self.run.used else ""
+        tally = f"\n\n*This page {self.run.fits.tally()}.*" if self.run.fits.used else ""
         self.say(f"**{text}**{tally}")
 
     def remark(self, text: str) -> None:
         """A reading of the published figures. It is left out where they may have changed."""
-        if self.run.as_published and not self.run.computed:
+        if self.run.as_published and not self.run.fits.computed:
             self.say(text)
 
     def show(
@@ -160,12 +166,13 @@ class Page:
 
     def verdicts(self, *claims: Claim, source: str = "Quoted from the paper") -> None:
         """The page's last table, which the scorecard repeats."""
-        columns = {"text": "Claim", "quoted": source, "ours": "Ours", "threshold": "Threshold"}
-        text = pd.DataFrame(map(asdict, claims))[[*columns, "verdict"]]
-        text = text.rename(columns=columns | {"verdict": "Verdict"})
+        own = short(self.run.backbone)
+        rows = [asdict(claim) | {"model": claim.model or own} for claim in claims]
+        text = pd.DataFrame(rows)[["text", "quoted", "model", "ours", "threshold", "verdict"]]
+        text.columns = pd.Index(["Claim", source, "Model", "Ours", "Threshold", "Verdict"])
         self._export(text)
         table = as_html(text.map(html.escape).assign(Verdict=text.Verdict.map(coloured)))
-        display(table, metadata={"verdicts": [asdict(claim) for claim in claims]})
+        display(table, metadata={"verdicts": rows})
 
     def _export(self, text: pd.DataFrame) -> None:
         self.tables += 1

@@ -1,7 +1,7 @@
 """A notebook's run: it turns parameters into tasks and methods, and asks for their fits."""
 
+import copy
 import inspect
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -9,20 +9,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-from tqdm import tqdm
 
-from vocabscale.backbones.cache import cache_folder
 from vocabscale.backbones.stitched import STITCHED
 from vocabscale.data.names import read_names, read_text
 from vocabscale.defaults import BACKBONE
 from vocabscale.files import InputError
 from vocabscale.lab import splits
 from vocabscale.lab.datasets import Dataset
-from vocabscale.lab.fitting import fit_all, own_method
+from vocabscale.lab.fits import Fits
 from vocabscale.lab.parameters import Parameters, checked, convert
 from vocabscale.lab.recipes import as_published
-from vocabscale.lab.rows import Row, provenance, read_rows, store, with_seed
 from vocabscale.lab.tasks import Task
+from vocabscale.lab.workers import own_method
 from vocabscale.methods.held_out import Method
 from vocabscale.settings import PUBLISHED, chosen, configured
 from vocabscale.wordnet import synsets
@@ -45,17 +43,27 @@ class Run:
         usual = {"book": book, "full": BACKBONE, "paper": paper, "smoke": "stitched-vit"}
         self.backbone = self.given.backbone or usual[self.preset]
         self.changed = set(self.given.model_dump(exclude_defaults=True)) - HOW
-        self.used: dict[str, Row] = {}
-        self.computed: set[str] = set()
+        self.fits = Fits(self.given)
+
+    def stand_in(self) -> "Run":
+        """The run for what two cores cannot afford on SigLIP: in `book`, on a cheaper model."""
+        other = copy.copy(self)
+        if self.preset == "book" and not self.given.backbone:
+            other.backbone = "stitched-vit"
+        return other
 
     @property
     def as_published(self) -> bool:
         return self.preset in ("book", "full") and not self.changed
 
+    def usual(self, book: T, **presets: T) -> T:
+        """The preset's value, or the book's if the preset has none."""
+        return presets.get(self.preset, book)
+
     def choose(self, name: str, value: Any, book: T, **presets: T) -> T:
-        """A parameter's value if it was given, otherwise the preset's, otherwise the book's."""
+        """A parameter's value if it was given, otherwise the usual one."""
         if value is None:
-            return presets.get(self.preset, book)
+            return self.usual(book, **presets)
         self.changed.add(name)
         return convert(name, value, book)
 
@@ -100,10 +108,9 @@ class Run:
 
     def unseen(self, name: str, concepts: str | None, side: int) -> Task:
         """GTMA's task: screened by name where the backbone's concepts are known."""
-        known = read_names(concepts)
+        dataset, known = self.dataset(name), read_names(concepts)
         if not known and self.backbone in STITCHED:
             known = [lemma for lemmas in synsets("imagenet-1k") for lemma in lemmas]
-        dataset = self.dataset(name)
         if known:
             return splits.screened(dataset, known, side, self.seed)
         return splits.hardest(dataset, side)
@@ -112,7 +119,6 @@ class Run:
         self,
         function: Callable[..., Any],
         suite: str = "openness",
-        backbone: str | None = None,
         change: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Method:
@@ -124,7 +130,7 @@ class Run:
             changes = {k: v for k, v in asked.items() if v is not None} | changes
             if self.preset == "paper":
                 return partial(as_published, trained=function, changes=changes, **options)
-        look_up = partial(chosen, backbone or self.backbone, function, options, suite)
+        look_up = partial(chosen, self.backbone, function, options, suite)
         values = look_up(self.given.results or PUBLISHED) or look_up(PUBLISHED)
         return configured(function, values | changes, **options)
 
@@ -140,63 +146,8 @@ class Run:
             methods[f"{Path(file).stem}:{name}"] = partial(own_method, source=source, name=name)
         return methods
 
-    @cached_property
-    def folder(self) -> Path:
-        """Where new rows go."""
-        return self.given.results or cache_folder() / "results"
-
-    @cached_property
-    def stored(self) -> dict[str, Row]:
-        """`refit` still reads a folder that was asked for, so that a killed refit resumes."""
-        if self.given.refit:
-            return read_rows([self.given.results] if self.given.results else [])
-        return read_rows([self.folder, PUBLISHED][:: -1 if self.given.results else 1])
-
-    def tally(self) -> str:
-        read = len(self.used) - len(self.computed)
-        return f"read {read:,} stored fits and computed {len(self.computed):,}"
-
     def fit(
         self, tasks: Sequence[Task], methods: Mapping[str, Method], own: bool = True
     ) -> pd.DataFrame:
-        """A row for each task and method, and with `own` for the reader's methods too.
-
-        Only those that are not stored are computed, and each is stored as it ends.
-        """
-        methods = {**methods, **(self.own_methods if own else {})}
-        asked, jobs, about = [], {}, {}
-        if self.given.workers > 1 and self.given.results:  # other notebooks may have added some
-            self.stored.update(read_rows([self.folder]))
-        for task in tasks:
-            seeded = {name: with_seed(method, task.seed) for name, method in methods.items()}
-            rows = {name: provenance(task, method) for name, method in seeded.items()}
-            if task.optional and not all(row["key"] in self.stored for row in rows.values()):
-                continue
-            for name, row in rows.items():
-                key = row["key"] or uuid.uuid4().hex
-                asked.append((name, key))
-                if key not in self.stored:
-                    jobs[key], about[key] = (task, seeded[name]), row
-        named = all(row["key"] for row in about.values())  # or a worker could not import them
-        ends = fit_all(jobs, self.given.workers if named else 1, self.given.scheduler)
-        for key, measured in tqdm(ends, "Fitting", len(jobs), leave=False, delay=2):
-            self.stored[key] = about[key] | measured
-            self.computed.add(key)
-            if about[key]["key"]:
-                store(self.stored[key], self.folder)
-        self.used |= {key: self.stored[key] for _, key in asked}
-        return pd.DataFrame([flat(name, self.stored[key]) for name, key in asked])
-
-
-def flat(method: str, row: Row) -> dict[str, Any]:
-    """A stored row as a row of a data frame."""
-    task = row["task"]
-    labels = {"dataset": row["dataset"], "target": task["title"], "seed": task["seed"]}
-    facts = {name: row[name] for name in ("backbone", "images", "device", "precision", "key")}
-    return (
-        labels
-        | {"method": method, "shots": row["shots"][1]}
-        | row["figures"]
-        | facts
-        | row["details"]
-    )
+        """A row for each task and method, and with `own` for the reader's methods too."""
+        return self.fits.table(tasks, {**methods, **(self.own_methods if own else {})})

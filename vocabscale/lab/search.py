@@ -15,7 +15,7 @@ from vocabscale.lab.tasks import Task
 from vocabscale.settings import configured, settings_file
 
 LADDER = [float(f"{digit}e{power}") for power in range(-7, 6) for digit in (1, 3)]
-MOST_TRIALS = 9
+MOST_TRIALS = 12
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,19 @@ class Search:
     fixed: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     tied: Callable[[float], dict[str, Any]] = lambda _: {}  # settings that follow from it
+    reach: int = 1  # the first grid has this many values on each side of `start`
 
     def values(self, value: float) -> dict[str, Any]:
         return self.fixed | {self.setting: value} | self.tied(value)
 
 
-def climb(score: Callable[[list[float]], list[float]], start: float) -> dict[float, float]:
+def climb(
+    score: Callable[[list[float]], list[float]], start: float, reach: int = 1
+) -> dict[float, float]:
     """Each tried value's score. An end of the grid that alone is best gets a further neighbour."""
     middle = LADDER.index(start)
     trials: dict[int, float] = {}
-    new = [middle, middle - 1, middle + 1]
+    new = sorted(range(middle - reach, middle + reach + 1), key=lambda i: abs(i - middle))
     while new and len(trials) < MOST_TRIALS:
         trials.update(zip(new, score([LADDER[i] for i in new]), strict=True))
         best = max(trials, key=lambda i: trials[i])  # of equals, the first that was tried
@@ -61,7 +64,7 @@ def search(
             means = results.groupby("method")[list(metrics)].mean().mean(axis=1)
             return [round(means[label], 6) for label in methods]
 
-        scores = pd.Series(climb(score, one.start))
+        scores = pd.Series(climb(score, one.start, one.reach))
         frame = pd.DataFrame({"method": name, "value": scores.index, "score": scores.to_numpy()})
         return frame.assign(chosen=frame.value == scores.idxmax()).sort_values("value")
 

@@ -19,6 +19,13 @@ from vocabscale.lab.breeds import BREEDS
 
 POOL = 32  # training images kept for a class, from which each seed draws its shots
 
+# The datasets of GTMA's pages, in each preset.
+UNFAMILIAR = {
+    "book": ["dtd", "eurosat", "flowers102", "birds150", "butterflies100"],
+    "paper": ["dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"],
+    "smoke": ["eurosat"],
+}
+
 # The test images, the training images, and each class's group.
 Images = tuple[Classes, Classes, dict[str, str] | None]
 

@@ -16,6 +16,7 @@ from vocabscale.metrics.openness import gaps
 from vocabscale.wordnet import synsets
 
 SMALLEST_SIDE = 5
+SHIPPED_NAMES = 4000  # of `wordnet_names`; SigLIP encodes any others at about ten a second
 
 
 def each_group(dataset: Dataset, seed: int, size: int | None = None) -> list[Task]:

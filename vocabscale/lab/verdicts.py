@@ -24,6 +24,7 @@ class Claim:
     ours: str
     threshold: str
     verdict: str
+    model: str = ""  # if it is not the page's own
 
     @property
     def answer(self) -> str:
@@ -47,6 +48,7 @@ def claim(
     *,
     above: float = LEAST_GAIN,
     below: float | None = None,
+    model: str = "",
 ) -> Claim:
     """Judge independent samples, or one exact number, or a mapping from rivals to samples.
 
@@ -65,4 +67,4 @@ def claim(
         found.append(([FAILS, UNTOLD, HOLDS].index(verdict), lead, ours, verdict))
     *_, ours, verdict = min(found)
     side = "above" if below is None else "below"
-    return Claim(key, text, quoted, ours, f"{side} {threshold:g}", verdict)
+    return Claim(key, text, quoted, ours, f"{side} {threshold:g}", verdict, model)

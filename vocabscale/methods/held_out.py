@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vocabscale.methods.descent import seeded
 from vocabscale.methods.problem import OnPhotos, Problem, Scorer
 from vocabscale.metrics.openness import CHUNK
 
@@ -46,8 +47,7 @@ def usable_shots(label: Tensor) -> Tensor:
 
 def folds(label: Tensor, count: int, seed: int) -> Tensor:
     """A fold for each shot, spread evenly within each class; -1 where it cannot be held out."""
-    generator = torch.Generator().manual_seed(seed)
-    shuffled = torch.randperm(len(label), generator=generator, device="cpu").to(label.device)
+    shuffled = torch.randperm(len(label), generator=seeded(seed), device="cpu").to(label.device)
     order = shuffled[label[shuffled].argsort(stable=True)]
     usable = usable_shots(label)
     place = (usable[order].cumsum(0) - 1)[order.argsort()]

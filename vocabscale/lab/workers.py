@@ -17,8 +17,6 @@ from vocabscale.lab.tasks import Task
 from vocabscale.methods.held_out import Method
 from vocabscale.methods.problem import Problem, Scorer
 
-_ASKED: dict[str, Future] = {}  # notebooks that share the pool ask for some of the same fits
-
 
 def own_method(problem: Problem, *, source: str, name: str) -> Scorer:
     """A reader's method. It is held as its file's text, which a worker elsewhere can run too."""
@@ -38,12 +36,8 @@ def fit_all(
         return
     with ExitStack() as stack:
         submit = _cluster(scheduler, stack) if scheduler else _pool(workers).submit
-        futures = {}
-        for key, job in jobs.items():
-            future = _ASKED.get(key)
-            if not future or future.done():
-                future = _ASKED[key] = submit(measure, *job)
-            futures[future] = key
+        futures = {submit(measure, *job): key for key, job in jobs.items()}
+        for future in futures:
             stack.callback(future.cancel)  # if interrupted, start nothing more
         for future in as_completed(futures):
             if not future.exception():
