@@ -28,11 +28,11 @@ from vocabscale.methods.grpo import PUBLISHED
 from vocabscale.methods.gtma import gtma, nearest_mean
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose("datasets", datasets, **UNFAMILIAR)
-side = run.choose("side", side, 15, paper=1000, smoke=5)
+side = run.choose("side", side, 10, full=15, paper=1000, smoke=5)
 unseen = [run.unseen(name, concepts, side) for name in datasets]
-tasks = run.repeated(unseen, seeds=2, full=3, shots=16 if run.preset == "paper" else 8)
+tasks = run.repeated(unseen, full=3, shots=16 if run.preset == "paper" else 8)
 
 
 def ablations(settings):
@@ -101,9 +101,9 @@ page.answer(
 )
 
 # %% [markdown]
-# The second paper's Table 3 removes four parts of [GTMA](../book/gtma.md), one at a time. Without the *optimisation*, the pseudo-word stays at the network's first guess. Without *purification*, the anchor is the image's ordinary feature. Without the *adaptive step*, every step has the full size $\eta_0$. Without the *regulariser*, nothing pulls the pseudo-word towards a real token. The tasks are made [as for Table 1](table_gtma_few_shot.ipynb), but the published run is on the cheaper [stitched model](../book/backbone.md). OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
+# The second paper's Table 3 removes four parts of [GTMA](../book/gtma.md), one at a time. Without the *optimisation*, the pseudo-word stays at the network's first guess. Without *purification*, the anchor is the image's ordinary feature. Without the *adaptive step*, every step has the full size $\eta_0$. Without the *regulariser*, nothing pulls the pseudo-word towards a real token. The tasks are those of [the page on Table 1](table_gtma_few_shot.ipynb). OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Open accuracy at the published step size. Means and standard deviations over seeds; a cross is the paper's figure, for OpenCLIP ViT-B/16 and its own splits."}, "image": {"alt": "Dot plots of open accuracy for GTMA and four ablations on each dataset, with the paper's figures marked."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "Open accuracy at the published step size. With several seeds, bars are standard deviations; a cross is the paper's figure, for OpenCLIP ViT-B/16 and its own splits."}, "image": {"alt": "Dot plots of open accuracy for GTMA and four ablations on each dataset, with the paper's figures marked."}}
 plots.dots(published, ["open"], quoted.ABLATION)
 
 # %% [markdown]

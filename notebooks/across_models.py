@@ -23,6 +23,7 @@ from functools import partial
 import pandas as pd
 
 from vocabscale.lab.run import Run
+from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.coop import coop
 from vocabscale.methods.gated import gated
 from vocabscale.methods.gtma import gtma, nearest_mean
@@ -41,12 +42,14 @@ def with_tower(on):
     compared = {
         "Zero-shot": zero_shot,
         "CoOp": on.tuned(coop),
+        "CLIP-Adapter": on.tuned(clip_adapter),
         "Names": on.tuned(tune_names),
         "Names (U)": on.tuned(tune_names, universe=True),
         "Names + orth (U)": on.tuned(tune_names, universe=True, lam=1),
         "SVFT": on.tuned(svft),
         "SVFT + orth": on.tuned(svft, lam=1),
         "GTMA": on.tuned(gtma),
+        "GTMA, not purified": on.tuned(gtma, purified=False),
         "Nearest mean": nearest_mean,
     }
     return on.fit(on.tasks("cifar100", groups), compared | ours)

@@ -34,10 +34,10 @@ from vocabscale.methods.grpo import PUBLISHED
 from vocabscale.methods.gtma import gtma, nearest_mean
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals() | {"shots": None}, book="stitched-vit")
+run = Run(globals() | {"shots": None})
 shots = run.choose("shots", shots, [1, 2, 4, 8, 16], smoke=[1, 4])
 datasets = run.choose("datasets", datasets, **UNFAMILIAR)
-side = run.choose("side", side, 15, paper=1000, smoke=5)
+side = run.choose("side", side, 10, full=15, paper=1000, smoke=5)
 unseen = [run.unseen(name, concepts, side) for name in datasets]
 tasks = [task for n in shots for task in run.repeated(unseen, full=3, shots=n)]
 baselines = {
@@ -97,7 +97,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The second paper's Fig. 2 shows accuracy growing with the *shots*, the training images of each class, and GTMA ahead throughout. The tasks and methods are made [as for its Table 1](table_gtma_few_shot.ipynb), where CoCoOp is compared too, but the published run is on the cheaper [stitched model](../book/backbone.md). OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
+# The second paper's Fig. 2 shows accuracy growing with the *shots*, the training images of each class, and GTMA ahead throughout. The tasks and methods are those of [the page on its Table 1](table_gtma_few_shot.ipynb), where CoCoOp is compared too. OOD is the accuracy on the out-of-distribution classes among their own names, and Open that on all images among all names.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Means over datasets and seeds, for five of the methods. The paper gives its own curves only as a picture."}, "image": {"alt": "OOD and open accuracy against the number of shots, for five methods."}}
 shown = results[results.method.isin(["Zero-shot", *list(baselines)[:3], tuned])]

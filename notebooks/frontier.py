@@ -124,7 +124,7 @@ plots.lines(
 )
 
 # %% [markdown]
-# Acc-C is the accuracy among the targets alone. Capture is the share of other classes' images that get a target name, with no margin. The last column compares the methods at an equal cost: it is the least capture at which the targets lose no more than five points to the open names. That margin is chosen in hindsight on the test images; [the page on the guarantee](guarantee.ipynb) chooses one without them. The [baselines](../book/baselines.md) are defined in their chapter, and the tasks are those of the pages on [SVFT](svft.ipynb) and on [fine-grained classes](curves_fine_grained.ipynb).
+# Acc-C is the accuracy among the targets alone. Capture is the share of other classes' images that get a target name, with no margin. The last column compares the methods at an equal cost: it is the least capture at which the targets lose no more than five points to the open names. That margin is chosen in hindsight on the test images; [the page on the guarantee](guarantee.ipynb) chooses one without them. The [baselines](../book/baselines.md) are defined in their chapter, and the tasks are those of the pages on [SVFT](svft.ipynb) and on [fine-grained classes](curves_fine_grained.ipynb). The published run has the fine-grained ones on the [stitched model](../book/backbone.md).
 
 # %% tags=["remove-input"]
 for rows in parts:
@@ -141,7 +141,7 @@ page.verdicts(*claims, source="Area of")
 
 # %% tags=["remove-input"]
 page.remark(
-    "Learning from the shots moves the frontier a long way. Adding the open names to the loss mostly slides along it: plain names, names against the universe and SVFT differ widely in capture, and hardly in area. It does help at the stable end of the curve, where SVFT captures much less at a drop of five than plain names do. The prototypes do as well there and train nothing, but without a margin they capture far too much."
+    "On SigLIP, learning from the shots moves the frontier by a few points at best. Adding the open names to the loss slides along it: plain names, names against the universe and SVFT differ widely in capture, and hardly in area. At a drop of five, no method captures less than zero-shot with a margin does, though most are more accurate. GTMA, whose pseudo-word replaces a good name, moves the frontier back. Our own prototype gains less than tuned names do, and captures more at an equal drop, which is why it is not the default. On the stitched model, whose fine-grained names are close to noise, any use of the shots is a large gain."
 )
 
 # %% [markdown]

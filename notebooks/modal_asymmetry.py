@@ -111,7 +111,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "The asymmetry is real, and the stitched model makes it extreme: its text side was aligned on ImageNet-1k alone. A pseudo-word for each image gains nothing on average; the interval cannot rule out a point or two, but it does rule out the paper's figure."
+    "The asymmetry is real, and it does not come from picking hard classes alone: among all classes too, the mean of a few images beats the names on every dataset. It is largest for satellite images and butterflies, and small for birds, whose names SigLIP knows well. A pseudo-word for each image gains nothing on average; the interval cannot rule out a point or two, but it does rule out the paper's figure."
 )
 
 # %% [markdown]

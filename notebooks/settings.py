@@ -86,6 +86,16 @@ def last_groups(on, name, count=1):
     return held_out(splits.each_group(on.dataset(name), run.seed)[-count:])
 
 
+def without_labels(on, names):
+    unlabelled = {
+        "TransCLIP": Search(transductive, "scale", 100),
+        "GTMA, unlabelled": word_search(on, gtma_unlabelled),
+        "FSNL, clusters": Search(fsnl_from_clusters, "lr", 0.01, steps),
+    }
+    everything = [splits.whole(on.dataset(name), open_names=False) for name in names]
+    choose(on, "unlabelled", held_out(everything), unlabelled, ["acc_c"])
+
+
 def longer(tasks, best, names, multiples):
     """Some methods again, at their chosen step size, with fewer and more steps."""
     methods = {
@@ -116,18 +126,20 @@ on = run.stand_in()
 if on.backbone != run.backbone:
     searches["GTMA"] = word_search(run, gtma)
     last = last_groups(run, coarse, min(groups, 2))
-    best = choose(run, "openness", last, searches, openness)
+    pooled = {"GTMA, not purified": word_search(run, gtma, purified=False)}
+    best = choose(run, "openness", last, searches | pooled, openness)
     unseen = held_out([run.unseen(coarse, None, 10)])
     choose(run, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
-    pooled = {"GTMA, not purified": word_search(run, gtma, purified=False)}
     choose(run, "unseen", unseen, pooled, both_sides)
+    without_labels(run, ["tiny-entity13"])
     longer(last, best, ["Names", "SVFT"], (0.5, 1, 2))
 
 # %% tags=["fits"]
 searches["GTMA"] = word_search(on, gtma)
 last = last_groups(on, coarse, groups)
 last_fine = [task for name in fine for task in last_groups(on, name)]
-best = choose(on, "openness", last + last_fine, searches, openness)
+pooled = {"GTMA, not purified": word_search(on, gtma, purified=False)}
+best = choose(on, "openness", last + last_fine, searches | pooled, openness)
 choose(on, "openness", last, {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}, openness)
 if fine:  # where names mean little, they must move further
     choose(on, "fine", last_fine, searches, openness)
@@ -140,20 +152,13 @@ unseen = held_out([on.unseen(name, None, 15) for name in unreported])
 renamed = [splits.nonsense(task) for task in unseen]
 per_image = {"CoCoOp": Search(cocoop, "lr", 0.001, {"epochs": run.given.epochs or 5, "batch": 1})}
 choose(on, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
-pooled = {"GTMA, not purified": word_search(on, gtma, purified=False)}
 choose(on, "unseen", unseen, pooled, both_sides)
 choose(on, "nonsense", renamed, {name: searches[name] for name in few_shot}, both_sides)
 few = [on.unseen(name, None, run.usual(5, full=15)) for name in unreported]
 choose(on, "unseen", held_out(few, shots=4, tests=5), per_image, both_sides)
 
-named = unreported[-1:] if run.preset == "book" else unreported  # all of CIFAR-100 is slow
-unlabelled = {
-    "TransCLIP": Search(transductive, "scale", 100),
-    "GTMA, unlabelled": word_search(on, gtma_unlabelled),
-    "FSNL, clusters": Search(fsnl_from_clusters, "lr", 0.01, steps),
-}
-everything = [splits.whole(on.dataset(name), open_names=False) for name in named]
-choose(on, "unlabelled", held_out(everything), unlabelled, ["acc_c"])
+# All of CIFAR-100 is slow.
+without_labels(on, unreported[-1:] if run.preset == "book" else unreported)
 
 if fine:  # the small task of the page on MaPLe and CoCoOp
     large = run.preset in ("full", "paper")
@@ -202,7 +207,7 @@ page.answer(
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
 #
-# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, and `unseen` on ten of its classes.
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `unseen` on ten of its classes, and `unlabelled`.
 
 # %% tags=["remove-input"]
 for model, part in table.groupby("Backbone", sort=False):

@@ -121,7 +121,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On this backbone SVFT delivers the stability that it promises, but not the extensibility: what the target classes keep, the other classes pay for. The authors' step size is too small for this model, and hardly moves it from zero-shot. The quoted figures are for CLIP, whose names are far better to begin with."
+    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. It is no more extensible than plain name tuning, with or without the orthogonality term. On the stitched model the authors' step size is too small, and hardly moves the names; it has not been tried on SigLIP."
 )
 
 # %% [markdown]

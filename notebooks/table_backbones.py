@@ -115,7 +115,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Scale raises every accuracy and narrows the gap, but is far from closing it. For the largest model the ensemble does not narrow the gap; the negative figure means that it widens it a little."
+    "A better model raises every accuracy and narrows the gap, but is far from closing it. The step from the stitched models to SigLIP is one of training as well as of size. SigLIP's loss is about that of the paper's best CLIP. Its ensemble raises every accuracy, and leaves the gap as it is."
 )
 
 # %% [markdown]

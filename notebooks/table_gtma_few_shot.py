@@ -80,7 +80,9 @@ both_papers = {
     "Zero-shot": zero_shot,
     "Names (U)": run.tuned(tune_names, universe=True),
     "GTMA, tuned step": run.tuned(gtma),
+    "GTMA, not purified": run.tuned(gtma, purified=False),
     "Nearest mean": nearest_mean,
+    "Nearest mean, not purified": partial(nearest_mean, purified=False),
 }
 joined = run.fit(run.tasks(first, run.count("", None, 10, full=16)), both_papers)
 

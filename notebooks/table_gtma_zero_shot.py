@@ -31,9 +31,8 @@ from vocabscale.methods.gtma import gtma_unlabelled, nearest_mean
 from vocabscale.methods.transclip import transductive
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
-with_cifar = {"book": [*UNFAMILIAR["book"], "cifar100"], "full": UNFAMILIAR["book"]}
-datasets = run.choose("datasets", datasets, **UNFAMILIAR | with_cifar)
+run = Run(globals())
+datasets = run.choose("datasets", datasets, **UNFAMILIAR)
 whole = [splits.whole(run.dataset(name), open_names=False) for name in datasets]
 tasks = run.repeated(whole, full=3, shots=32 if run.preset == "paper" else 12)
 compared = {
@@ -112,4 +111,4 @@ page.remark(
 )
 
 # %% [markdown]
-# Data: DTD (Cimpoi et al. 2014), EuroSAT (Helber et al. 2019), Flowers (Nilsback and Zisserman 2008), Birds and Butterflies (Gerald Piosenka). CIFAR-100 (Krizhevsky 2009). Not run: the paper's Pets, Cars and Action (UCF101), whose images the book does not have.
+# Data: DTD (Cimpoi et al. 2014), EuroSAT (Helber et al. 2019), Flowers (Nilsback and Zisserman 2008), Birds and Butterflies (Gerald Piosenka). Not run: the paper's Pets, Cars and Action (UCF101), whose images the book does not have.

@@ -142,7 +142,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Half of the takeaway holds: against the universe, names are much safer than a context. Orthogonality makes no difference at the published weight. It does act at weights ten to a hundred times as large, and then it gives back stability as it lowers capture."
+    "Against the targets alone, names and a context end up close on SigLIP. The takeaway's reason shows against the universe, on the stitched model: there a context harms the open classes, and names cannot. Orthogonality at the published weight changes extensibility by far less than the paper reports. In the sweep it acts at weights ten to a hundred times as large, and then it gives back stability as it lowers capture."
 )
 
 # %% [markdown]

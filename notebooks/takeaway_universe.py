@@ -21,6 +21,8 @@ refit = False  # ignore the published fits
 export = None  # a folder in which to write the tables as CSV and LaTeX
 
 # %% tags=["fits"]
+from functools import partial
+
 from vocabscale.lab.run import OPENAI, Run
 from vocabscale.methods.coop import coop
 from vocabscale.methods.names import tune_names
@@ -37,9 +39,12 @@ def both_ways(on, name, function, own):
 
 
 results = both_ways(run, "Names", tune_names, own=True)
+same_step = {"Names (U), at Names' step size": partial(run.tuned(tune_names), universe=True)}
+control = run.fit(run.tasks(dataset, groups), same_step, own=False)
 context = both_ways(run.stand_in(), "CoOp", coop, own=False)
 
 # %% tags=["remove-input"]
+import pandas as pd
 
 from vocabscale.lab import plots, quoted
 from vocabscale.lab.report import Page, short
@@ -83,10 +88,10 @@ plots.lines(
 )
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. The target groups are those of [the page on SVFT](svft.ipynb), so a method has the same figures here as there. The quoted figures are from the paper's Table 1, for CLIP ViT-B/16 and all twenty groups.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. The target groups are those of [the page on SVFT](svft.ipynb), so a method has the same figures here as there. Each method has [its own step size](settings.ipynb), so the last row changes the loss alone. The quoted figures are from the paper's Table 1, for CLIP ViT-B/16 and all twenty groups.
 
 # %% tags=["remove-input"]
-page.table(results, quoted=quoted.OPENNESS)
+page.table(pd.concat([results, control]), quoted=quoted.OPENNESS)
 page.say(
     f"For names, capture goes from {mean.capture['Names']:.1f}% to {mean.capture['Names (U)']:.1f}%. "
     "Every training image belongs to a target class, so the loss never says that an open name can be right."

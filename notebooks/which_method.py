@@ -199,11 +199,11 @@ page.answer(f"Use the gated classifier, and read its capture. {' '.join(sentence
 # ```
 # ````
 #
-# **It was designed on the training images of CIFAR-100 and Birds**, as SigLIP and the stitched model see them. The stitched model's figures in the answer and the verdicts are on the five other datasets. SigLIP has been run on the design datasets alone, on a sample with eight training and eight test images of a class: all of CIFAR-100, and fifty birds. Those test images prompted the search that found the term $\bar t_c$, so SigLIP's figures may flatter the method. The only test of a real model on other data is a file of CLIP embeddings, which had no part in the design. Neither real model's files are shipped, and their rows appear only with the parameters `siglip` and `clip`.
+# **It was designed on CIFAR-100 and Birds**, as SigLIP and the stitched model see them. Its choices were made on their training images, but a sample of their test images prompted the search that found the term $\bar t_c$, so the rows marked *Design* may flatter it. The answer, the figure and the verdicts are therefore on five other datasets, and on a file of real CLIP embeddings, none of which had a part in the design. That file is not shipped, so its rows need the parameter `clip`.
 #
 # ## Every method, at an equal drop
 #
-# Acc-C is the accuracy among the targets. *Capture at a drop of 5* is the least capture at which a method loses no more than five points to the open names. That margin is chosen in hindsight for every method alike, ours too, so no method gains from its own. Read it beside Acc-C, since a method that is seldom right can turn most images away within five points. Tip-Adapter and the Gaussian discriminant choose their weights exactly as the gated classifier does, and the trained [baselines](../book/baselines.md) have [their own search](settings.ipynb), which this page repeats for the probe and the adapter on SigLIP. The methods that run the text tower appear where their fits are stored, which is on some of the stitched model's sets and none of SigLIP's; the preset `full` computes them.
+# Acc-C is the accuracy among the targets. *Capture at a drop of 5* is the least capture at which a method loses no more than five points to the open names. That margin is chosen in hindsight for every method alike, ours too, so no method gains from its own. Read it beside Acc-C, since a method that is seldom right can turn most images away within five points. Tip-Adapter and the Gaussian discriminant choose their weights exactly as the gated classifier does, and the trained [baselines](../book/baselines.md) have [their own search](settings.ipynb), which this page repeats for the probe and the adapter on each model, with more steps. The methods that run the text tower appear where their fits are stored, which for SigLIP is on ten groups of CIFAR-100; the preset `full` computes them all.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Each method on each model. Where a model has datasets that the gated classifier was not designed on, only those are shown. Higher is better on the left, and lower on the right. Bars are one standard deviation over sets of targets. A method that was fitted on only some of the sets is in the tables alone."}, "image": {"alt": "Accuracy among the targets, and capture at an equal drop, for each method and model."}}
 shown = pd.concat(
@@ -297,7 +297,7 @@ for _, rows in drivers.groupby("backbone", sort=False):
 spans = means(drivers[drivers.backbone == main], ["method", "targets"]).capture
 page.remark(
     f"On {main}, the prototype's capture runs from {spans['Prototype'].min():.0f} to {spans['Prototype'].max():.0f}%, and the gated classifier's "
-    f"from {spans['Gated'].min():.0f} to {spans['Gated'].max():.0f}%. Most of that comes from the choice and the number of the targets, and little from the further names."
+    f"from {spans['Gated'].min():.0f} to {spans['Gated'].max():.0f}%. The choice of the targets, their number and the further names each add to it."
 )
 
 # %% [markdown]

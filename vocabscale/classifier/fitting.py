@@ -91,11 +91,11 @@ class Request:
     def function(self, backbone: str) -> tuple[Method, dict[str, Any]]:
         """The method and its settings: the user's, or else those chosen for this backbone."""
         function, usual = FUNCTIONS[self.method]
-        values, options = usual | chosen(backbone, function), {}
         if self.method == "gtma":
             asked, options = {"steps": self.epochs, "eta": self.lr}, {"purified": self.purify}
         else:
-            asked = {"epochs": self.epochs, "lr": self.lr}
+            asked, options = {"epochs": self.epochs, "lr": self.lr}, {}
+        values = usual | chosen(backbone, function, options)
         values |= {name: value for name, value in asked.items() if value}
         seed = {"seed": self.seed} if "epochs" in usual else {}
         return configured(function, values | seed, **options), values
