@@ -153,7 +153,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Only the optimisation clearly matters, and with it the step size. The adaptive step and the regulariser change the means by a fraction of a point, which their sizes explain: the first only shrinks the step, and the second moves a word a small part of the way to its nearest token. At the published step, purification does harm."
+    "Of the four parts, only the optimisation helps. Purification, as this book reads it, does harm on SigLIP. At the published step the word moves so little that the adaptive step and the regulariser change nothing. At the tuned step the search is erratic: in the sweep, even a tiny change of the regulariser moves the accuracy by several points, so smaller differences mean little. The sweep also shows that the tuned step, which was chosen on other classes, is not the best for these."
 )
 
 # %% [markdown]

@@ -83,7 +83,7 @@ for method, figures in means(towers[short(run.backbone)]).iterrows():
     note(**{f"{method}.{metric}".lower(): figures[metric] for metric in columns})
 
 # %% [markdown]
-# Some of the book's experiments are on SigLIP, a real model, and the costlier ones are on the stitched model, which has good image features and weak names; [the page on backbones](../book/backbone.md) describes both. This page gives both models the same target groups and shots, those of [the page on SVFT](svft.ipynb), and judges the main claims on each. Every method has [its own step size](settings.ipynb) for each model.
+# The book's main experiments are on SigLIP, a real model, and the costliest ones are on the stitched model, which has good image features and weak names; [the page on backbones](../book/backbone.md) describes both. This page gives both models the same target groups and shots, those of [the page on SVFT](svft.ipynb), and judges the main claims on each. Every method has [its own step size](settings.ipynb) for each model.
 #
 # The third model is a file of real CLIP embeddings, which has no text tower to tune. It is not shipped, so its rows need the parameter `clip`. It is of other images and names, with at most three shots a class, so its levels are not comparable with the others'.
 
@@ -129,7 +129,9 @@ claims = [
 page.verdicts(*claims, source="Made by")
 
 # %% tags=["remove-input"]
-page.remark("TODO")
+page.remark(
+    "The direction of the first paper's findings is the same on both models: open names in the loss raise stability and capture, and do not raise extensibility. But the stitched model exaggerates both the gain and the price. GTMA's verdict turns round. Its pseudo-word improves on the stitched model's weak names, and is much worse than SigLIP's good ones, with or without purification. The gated classifier has a better frontier than SVFT only on the stitched model; on SigLIP the two are level with each other, and with CLIP-Adapter."
+)
 
 # %% [markdown]
 # Data: CIFAR-100 (Krizhevsky 2009). The real CLIP embeddings are of ImageNet images, from bunnieslala/IMAS, and of LVIS names, from facebookresearch/Detic.

@@ -232,7 +232,7 @@ if len(convergence):
 
 # %% tags=["remove-input"]
 page.remark(
-    "SVFT's stability gains little after twenty steps, but the fit does not settle: its loss keeps falling, its capture keeps rising and its extensibility keeps falling. So a longer fit would not be kinder to the paper's claim of extensibility."
+    "SVFT's fit does not settle on either model: its loss keeps falling, its capture keeps rising and its extensibility keeps falling. On SigLIP, forty steps are more stable than twenty on these two groups, so the book may understate SVFT's stability, and its capture with it. A longer fit would not be kinder to the paper's claim of extensibility."
 )
 
 # %% [markdown]

@@ -121,7 +121,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. It is no more extensible than plain name tuning, with or without the orthogonality term. On the stitched model the authors' step size is too small, and hardly moves the names; it has not been tried on SigLIP."
+    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. [Tuning the target names against all names](takeaway_universe.ipynb) at the same step size does about as well. SVFT is no more extensible than plain name tuning, with or without the orthogonality term. On the stitched model the authors' step size is too small, and hardly moves the names; it has not been tried on SigLIP."
 )
 
 # %% [markdown]

@@ -212,7 +212,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Pseudo-words beat the real names by far. But at the published step size GTMA is behind CLIP-Adapter, at a tuned one it is level with it, and on OOD classes it is worse than its own anchor. The stitched model can hardly name these classes at all, so this page says little about a model that can."
+    "On classes that SigLIP names badly, pseudo-words beat the real names by far, but so does every method that learns from the shots. Five datasets cannot rank them on Open accuracy: GTMA wins by a wide margin on butterflies, and loses as widely on satellite images. It is better without purification, and on OOD classes it is behind the plain mean of its own anchors, whose Open accuracy is poor because it captures nearly every other image. On CIFAR-100, whose names SigLIP knows, discarding them makes GTMA worse than zero-shot."
 )
 
 # %% [markdown]

@@ -115,7 +115,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "The takeaway holds for stability, for both kinds of tuning. Extensibility goes the other way. A context trained against the universe suffers most, as it does in the paper's own row for CIFAR-100."
+    "Training against every name raises mean stability by about as much as the paper reports, though ten groups leave a wide interval. The paper's gain in extensibility does not appear. Most of the loss there comes from the larger step size that the search chose: at the step size of plain name tuning, the stability is the same and the capture much lower. A context trained against the universe suffers most, as it does in the paper's own row for CIFAR-100."
 )
 
 # %% [markdown]

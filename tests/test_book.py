@@ -81,12 +81,11 @@ def test_every_method_that_has_a_stored_fit_is_refitted():
 
 
 def test_the_readme_repeats_the_books_headline():
-    values = glued("across_models") | {f"stitched.{k}": v for k, v in glued("svft").items()}
-    readme = (ROOT / "README.md").read_text("utf-8")
-    rows = re.findall(r"(?m)^\| (\S+)[^|]*\| (\S+)[^|]*((?:\| [\d.]+ ){4})\|$", readme)
+    values, readme = glued("across_models"), (ROOT / "README.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| ([\w-]+)[^|]*((?:\| [\d.]+ ){5})\|$", readme)
     assert len(rows) == 6
-    for model, method, figures in rows:
-        expected = [values[f"{model}.{method}.{name}".lower()] for name in OPENNESS]
+    for method, figures in rows:
+        expected = [values[f"{method}.{name}".lower()] for name in [*OPENNESS, "capture_at_drop"]]
         assert figures.replace("|", "").split() == expected
 
 
