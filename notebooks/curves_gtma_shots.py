@@ -122,7 +122,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "GTMA is behind the best baseline on average at every number of shots, and the nearest mean of its own anchors is ahead of all. The rule still cannot refute the claim, because five datasets are few and the interval is widened for fifteen comparisons."
+    "At every number of shots, GTMA's mean is behind that of CLIP-Adapter and that of the nearest mean of its own anchors. At a tuned step it is about level with CoOp and FSNL. The rule still cannot refute the claim, because five datasets are few and the interval is widened for fifteen comparisons."
 )
 
 # %% [markdown]

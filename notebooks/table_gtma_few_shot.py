@@ -212,7 +212,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On classes that SigLIP names badly, pseudo-words beat the real names by far, but so does every method that learns from the shots. Five datasets cannot rank them on Open accuracy: GTMA wins by a wide margin on butterflies, and loses as widely on satellite images. It is better without purification, and on OOD classes it is behind the plain mean of its own anchors, whose Open accuracy is poor because it captures nearly every other image. On CIFAR-100, whose names SigLIP knows, discarding them makes GTMA worse than zero-shot."
+    "On classes that SigLIP names badly, pseudo-words beat the real names by far, but so does every method that learns from the shots. Five datasets cannot rank them on Open accuracy: GTMA wins by a wide margin on butterflies, and loses as widely on satellite images. It is better without purification, and on OOD classes it is behind the plain mean of its own anchors, whose Open accuracy is poor because it captures nearly every other image. On CIFAR-100, whose names SigLIP knows, discarding them makes GTMA worse than zero-shot. At a tuned step [the search is erratic](ablation_gtma.ipynb), and other rounding alone can move one dataset's figure by many points either way."
 )
 
 # %% [markdown]

@@ -15,12 +15,15 @@ from PIL import Image
 
 import vocabscale
 from vocabscale import InputError
+from vocabscale.classifier.fitting import Request
 from vocabscale.cli import main
 from vocabscale.data.cache import image_features
 from vocabscale.data.embeddings import Embeddings
 from vocabscale.data.images import find_images
-from vocabscale.defaults import METHODS, NO_MARGIN
+from vocabscale.defaults import BACKBONE, METHODS, NO_MARGIN
 from vocabscale.lab.miniature import miniature
+from vocabscale.methods.gtma import gtma
+from vocabscale.settings import chosen
 
 ROOT = Path(__file__).parents[1]
 OPEN = [
@@ -171,7 +174,7 @@ def test_steps_are_the_backbone_s_chosen_ones_unless_given(tiny, photos, monkeyp
     asked = []
     monkeypatch.setattr(
         "vocabscale.classifier.fitting.chosen",
-        lambda name, function: (
+        lambda name, function, options: (
             asked.append(name) or {"svft": {"lr": 0.5, "epochs": 1}}.get(function.__name__, {})
         ),
     )
@@ -181,6 +184,13 @@ def test_steps_are_the_backbone_s_chosen_ones_unless_given(tiny, photos, monkeyp
     assert (first.settings["lr"], first.settings["epochs"], asked[0]) == (0.5, 1, tiny()[0])
     assert (second.settings["lr"], second.settings["epochs"]) == (0.01, 1)
     assert not torch.allclose(first._scorer.weights, second._scorer.weights)
+
+
+def test_gtma_takes_the_step_that_was_chosen_for_its_kind_of_anchor():
+    for purify in (True, False):
+        request = Request("gtma", None, None, None, None, purify, 0)
+        _, values = request.function(BACKBONE)
+        assert values["eta"] == chosen(BACKBONE, gtma, {"purified": purify})["eta"]
 
 
 def test_names_shows_how_a_file_is_read(cli, tmp_path):

@@ -10,7 +10,6 @@ import pytest
 from distributed import LocalCluster
 
 from vocabscale import InputError
-from vocabscale.lab import run as run_module
 from vocabscale.lab import workers
 from vocabscale.lab.notebooks import fit_notebooks, given_parameters
 from vocabscale.lab.parameters import convert
@@ -42,7 +41,8 @@ raise RuntimeError("A cell that only shows is not run.")
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     """Makes a run and its three tasks, with an empty folder in place of the published rows."""
-    monkeypatch.setattr(run_module, "PUBLISHED", tmp_path / "published")
+    for module in ("run", "fits"):
+        monkeypatch.setattr(f"vocabscale.lab.{module}.PUBLISHED", tmp_path / "published")
 
     def make(**given):
         run = Run({"backbone": "stitched-vit", "results": tmp_path / "mine"} | given)
@@ -69,7 +69,7 @@ def test_an_interrupted_run_resumes_and_a_cut_line_is_passed_over(start, tmp_pat
     for tally in ("read 3 stored fits and computed 3", "read 6 stored fits and computed 0"):
         run, _ = start()
         results = run.fit(tasks, METHODS)
-        assert run.tally() == tally
+        assert run.fits.tally() == tally
     assert len(results.to_csv().splitlines()) == 7
     row = json.loads(file.read_text().splitlines()[-1])
     assert (row["backbone"], row["device"], row["precision"]) == ("stitched-vit", "CPU", "fp32")

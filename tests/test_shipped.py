@@ -38,8 +38,10 @@ def test_encoding_again_gives_the_shipped_rows(source_data, stitched, siglip, fi
         shot = image_features(backbone.vision, find_images(folder / "train")[-1:])
         pairs += zip(shot, (data.train_image, data.train_anchor), strict=True)
         pairs.append((backbone.encode_names(prompt_words(backbone, data.names[-1:])), data.text))
+    in_int8 = backbone is siglip and folder.name not in ("cifar100", "birds150")
     for fresh, stored in pairs:
-        assert np.linalg.norm(fresh[0].numpy() - stored[-1]) < 0.04 * fresh.norm()
+        error = np.linalg.norm(fresh[0].numpy() - stored[-1]) / fresh.norm()
+        assert error < (0.09 if in_int8 else 0.04)  # cosines of 0.996 and 0.999
 
 
 def test_siglip_gives_the_rows_that_transformers_gave_elsewhere(source_data, siglip):
