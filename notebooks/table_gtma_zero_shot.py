@@ -107,7 +107,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "These methods build on the zero-shot guess, and on the paper's own datasets this backbone's guess is close to chance, so those rows cannot tell anything. CIFAR-100 is here because its names do carry a signal; read its rows by themselves."
+    "Without labels, GTMA does about as well as zero-shot on SigLIP. At the published step it barely moves the names, and at a tuned one it gains on two datasets and loses on the others. TransCLIP, which the paper ranks below it, gains on every dataset, though it alone also reads the unlabelled test images."
 )
 
 # %% [markdown]

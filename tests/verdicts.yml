@@ -1,13 +1,13 @@
 # The verdict of each claim that its page's prose was written for. See test_book.py.
 ablation_gtma:
-  optimisation_published: cannot be told
-  purification_published: does not hold
+  optimisation_published: holds
+  purification_published: cannot be told
   adaptive_published: does not hold
-  regulariser_published: cannot be told
-  optimisation_tuned: holds
-  purification_tuned: cannot be told
-  adaptive_tuned: cannot be told
-  regulariser_tuned: does not hold
+  regulariser_published: does not hold
+  optimisation_tuned: cannot be told
+  purification_tuned: does not hold
+  adaptive_tuned: does not hold
+  regulariser_tuned: cannot be told
 ablation_selector:
   random: cannot be told
   bi-search: cannot be told
@@ -19,12 +19,28 @@ ablation_svft:
   tuned_s: holds
   tuned_e: does not hold
 across_models:
-  zero-shot_0: cannot be told
-  zero-shot_1: cannot be told
-  zero-shot_2: holds
-  prototype_0: cannot be told
-  prototype_1: holds
-  prototype_2: cannot be told
+  closed_0: cannot be told
+  closed_1: cannot be told
+  universe_0: cannot be told
+  universe_1: holds
+  universe_e_0: does not hold
+  universe_e_1: does not hold
+  orthogonality_0: cannot be told
+  orthogonality_1: does not hold
+  svft_0: holds
+  svft_1: holds
+  svft_e_0: does not hold
+  svft_e_1: does not hold
+  gtma_0: does not hold
+  gtma_1: holds
+  gated_0: holds
+  gated_1: holds
+  gated_2: cannot be told
+  gated_svft_0: cannot be told
+  gated_svft_1: holds
+  prototype_0: holds
+  prototype_1: cannot be told
+  prototype_2: holds
 curves_fine_grained:
   drop: holds
   stability: cannot be told
@@ -33,26 +49,28 @@ curves_fine_grained:
 curves_gtma_shots:
   tuned: cannot be told
   published: cannot be told
-  grows: holds
+  grows: cannot be told
 forecast:
-  covered: cannot be told
+  covered: holds
   error_cifar100,wordnet: holds
-  width_cifar100,wordnet: holds
+  width_cifar100,wordnet: does not hold
   error_birds,ownnames: cannot be told
-  width_birds,ownnames: holds
-  error_birds,ebird: holds
-  width_birds,ebird: holds
+  width_birds,ownnames: cannot be told
+  error_cifar100,wordnet,stitched: holds
+  width_cifar100,wordnet,stitched: holds
+  error_birds,ebird,stitched: holds
+  width_birds,ebird,stitched: holds
   error_realclip,lvis: cannot be told
   width_realclip,lvis: does not hold
   error_gaussians,16dimensions: cannot be told
   width_gaussians,16dimensions: does not hold
 frontier:
-  names: holds
-  context: holds
-  universe: cannot be told
+  names: cannot be told
+  context: cannot be told
+  universe: does not hold
   svft: cannot be told
   svft_zero_shot: holds
-  prototype: holds
+  prototype: does not hold
 guarantee:
   mean: cannot be told
   confidence: cannot be told
@@ -69,7 +87,7 @@ scaling_law:
   equation: does not hold
   bound: holds
 svft:
-  stable: holds
+  stable: cannot be told
   stability: holds
   extensibility: does not hold
 table_backbones:
@@ -81,16 +99,17 @@ table_full_vocabulary:
   helps: cannot be told
 table_gtma_few_shot:
   tuned: cannot be told
-  published: does not hold
+  published: cannot be told
+  pooled: cannot be told
   zero_shot_tuned: holds
-  zero_shot: holds
+  zero_shot: cannot be told
   cocoop: cannot be told
   nonsense: cannot be told
-  anchors: does not hold
+  anchors: cannot be told
 table_gtma_zero_shot:
   tuned: cannot be told
   zero_shot: cannot be told
-  best: cannot be told
+  best: does not hold
   anchors: cannot be told
 table_openness:
   stability: cannot be told
@@ -98,11 +117,12 @@ table_openness:
   closed: cannot be told
   gap: holds
 takeaway_names:
+  plain: cannot be told
   names: holds
   names_stable: holds
-  orthogonality: does not hold
+  orthogonality: cannot be told
 takeaway_universe:
-  names: holds
+  names: cannot be told
   context: holds
   extensibility: does not hold
 which_method:
@@ -110,9 +130,9 @@ which_method:
   acc_universe_0: holds
   best_0: holds
   capture_0: cannot be told
-  acc_c_1: cannot be told
+  acc_c_1: holds
   acc_universe_1: holds
-  best_1: cannot be told
+  best_1: holds
   capture_1: cannot be told
   acc_c_2: holds
   acc_universe_2: holds
