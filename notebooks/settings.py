@@ -20,7 +20,6 @@ refit = False  # ignore the published fits
 export = None  # a folder in which to write the tables as CSV and LaTeX
 
 # %% tags=["fits"]
-
 import pandas as pd
 
 from vocabscale.lab import splits
@@ -81,9 +80,9 @@ def word_search(on, function, **options):
     return Search(function, "eta", start, options=options, tied=same_pull, reach=reach)
 
 
-def last_groups(on, name, count=1):
+def last_groups(on, name, count=1, size=None):
     """The pages take groups from the front of this order, and stop before these."""
-    return held_out(splits.each_group(on.dataset(name), run.seed)[-count:])
+    return held_out(splits.each_group(on.dataset(name), run.seed, size)[-count:])
 
 
 def without_labels(on, names):
@@ -128,6 +127,11 @@ if on.backbone != run.backbone:
     last = last_groups(run, coarse, min(groups, 2))
     pooled = {"GTMA, not purified": word_search(run, gtma, purified=False)}
     best = choose(run, "openness", last, searches | pooled, openness)
+    harder = fine if datasets else ["butterflies100"]  # SigLIP names nearly every bird
+    small = [task for name in harder for task in last_groups(run, name, size=10)]
+    if small:
+        weak = {"Linear probe": Search(linear_probe, "c", 1000)}  # from 1, its trials run out
+        choose(run, "fine", small, searches | weak, openness)
     unseen = held_out([run.unseen(coarse, None, 10)])
     choose(run, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
     choose(run, "unseen", unseen, pooled, both_sides)
@@ -195,19 +199,19 @@ page.answer(
 )
 
 # %% [markdown]
-# A comparison is worth little if one method was tuned with more care than another. Here each method has one setting searched. It is Adam's step size, except for GTMA (its $\\eta_0$), the linear probe (the inverse of its penalty) and TransCLIP (the logit scale of its text prior). The search tries three neighbours on the ladder 0.001, 0.003, 0.01 and so on. For GTMA on a real model it tries seven, because its score there has several peaks. While the best value lies at an end of the grid, it tries the next one beyond, up to twelve trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
+# A comparison is worth little if one method was tuned with more care than another. Here each method has one setting searched. It is Adam's step size, except for GTMA (its $\eta_0$), the linear probe (the inverse of its penalty) and TransCLIP (the logit scale of its text prior). The search tries three neighbours on the ladder 0.001, 0.003, 0.01 and so on. For GTMA on a real model it tries seven, because its score there has several peaks. While the best value lies at an end of the grid, it tries the next one beyond, up to twelve trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
 #
 # No test image is read. Half of each class's training images are the shots, and the other half stand in for the test images. The targets are classes that the book does not report:
 #
 # | Tasks | Targets | Score |
 # |---|---|---|
 # | `openness` | Four groups of CIFAR-100 and one of Birds; the `full` preset adds one of Butterflies. For CoOp (U), only CIFAR-100's; for MaPLe and CoCoOp, their small task | The mean of Acc-C, Acc-S and Acc-E, so that a method cannot win by giving target names to everything |
-# | `fine` | That group of Birds, for the pages on fine-grained classes; in the `full` preset, Butterflies' too | The same |
+# | `fine` | For the pages on fine-grained classes. On the stitched model, that group of Birds, and in the `full` preset Butterflies' too; on SigLIP, which names nearly every bird, ten Butterflies | The same |
 # | `unseen` | The out-of-distribution classes of CIFAR-100 and Entity13, which GTMA's few-shot tables leave out | The mean of OOD and Open accuracy |
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
 #
-# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `unseen` on ten of its classes, and `unlabelled`.
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `unseen` on ten of its classes, and `unlabelled`. It also makes `fine`, for a reader who runs the fine-grained pages on SigLIP.
 
 # %% tags=["remove-input"]
 for model, part in table.groupby("Backbone", sort=False):
@@ -238,4 +242,4 @@ page.remark(
 # %% [markdown]
 # The held-out sets are small, so neighbouring values often differ by less than the noise.
 #
-# Data: CIFAR-100 (Krizhevsky 2009), Tiny ImageNet (Stanford CS231n) and Birds (Gerald Piosenka).
+# Data: CIFAR-100 (Krizhevsky 2009), Tiny ImageNet (Stanford CS231n), Birds and Butterflies (Gerald Piosenka), with the names of Rare Species (Stevens et al. 2024).
