@@ -67,19 +67,30 @@ at = dict(list(results.groupby("shots")))
 fewest, most = at[min(at)], at[max(at)]
 
 
-def leads(method):
+def leads(method, metric="ood"):
     return {
-        f"{rival} at {n}": gain(part, method, rival, "ood")
+        f"{rival} at {n}": gain(part, method, rival, metric)
         for n, part in at.items()
         for rival in baselines
     }
 
 
 claims = [
-    claim("tuned", "At a tuned step, GTMA leads at every number of shots", "Fig. 2", leads(tuned)),
+    claim(
+        "open",
+        "At a tuned step, GTMA leads in Open at every number of shots",
+        "Fig. 2",
+        leads(tuned, "open"),
+    ),
+    claim(
+        "tuned",
+        "At a tuned step, GTMA leads in OOD at every number of shots",
+        "Fig. 2",
+        leads(tuned),
+    ),
     claim(
         "published",
-        "At the published step, GTMA leads at every number of shots",
+        "At the published step, GTMA leads in OOD at every number of shots",
         "Fig. 2",
         leads("GTMA, published step"),
     ),
@@ -90,10 +101,16 @@ claims = [
         samples(most, tuned, "ood") - samples(fewest, tuned, "ood"),
     ),
 ]
-mean = results.pivot_table("ood", "method", "shots", sort=False)
-wins = int((mean.loc[tuned] > mean.loc[list(baselines)].max()).sum())
+
+
+def wins(metric):
+    mean = results.pivot_table(metric, "method", "shots")
+    return (mean.loc[tuned] > mean.loc[list(baselines)].max()).sum()
+
+
 page.answer(
-    f"{claims[0].answer}. At a tuned step size, GTMA's mean accuracy is above every baseline's at {wins} of {len(at)} numbers of shots."
+    f"{claims[0].answer}. At a tuned step size, GTMA's mean is above every baseline's at {wins('open')} of {len(at)} numbers of shots among all names, "
+    f"and at {wins('ood')} among the unfamiliar classes' own names."
 )
 
 # %% [markdown]
@@ -107,10 +124,11 @@ plots.lines(long, "shots", "value", "Shots for each class", col="variable", log=
 # %% tags=["remove-input"]
 from vocabscale.lab.report import source
 
-wide = results.pivot_table("ood", ["dataset", "target", "seed", "method"], "shots", sort=False)
-wide = wide.rename(columns=lambda n: f"Shots: {n}")
-page.say("The table has the OOD accuracies. " + source(results))
-page.table(wide.reset_index(), list(wide))
+page.say(source(results))
+for metric in ("ood", "open"):
+    wide = results.pivot_table(metric, ["dataset", "target", "seed", "method"], "shots", sort=False)
+    wide = wide.rename(columns={n: f"{LABELS[metric]} at {n}" for n in wide})
+    page.table(wide.reset_index(), list(wide))
 
 # %% [markdown]
 # ## Verdict
@@ -122,7 +140,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "At every number of shots, GTMA's mean is behind that of CLIP-Adapter and that of the nearest mean of its own anchors. At a tuned step it is about level with CoOp and FSNL. The rule still cannot refute the claim, because five datasets are few and the interval is widened for fifteen comparisons."
+    "The two measures disagree. Among all names, GTMA at a tuned step has the best mean with up to four shots, as the paper says, and is about level with CLIP-Adapter after that. Among the unfamiliar classes alone, it is behind CLIP-Adapter and the nearest mean of its own anchors at every number of shots. The rule can settle neither, because five datasets are few and the interval is widened for fifteen comparisons."
 )
 
 # %% [markdown]

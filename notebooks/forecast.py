@@ -178,9 +178,11 @@ for n in np.geomspace(seen.size, size, 7).round().astype(int).tolist():
     rows.append(("Power law", n, *[power_law(seen, n)] * 3))
 curves = pd.DataFrame(rows, columns=["method", "names", "accuracy", "low", "high"])
 plots.lines(curves, "names", "accuracy", "Open names", log=True, band="range")
-page.say(f"*{quote(main.title)} and WordNet's names; {run.backbone}, zero-shot, seed {run.seed}.*")
 
 # %% tags=["remove-input"]
+page.say(
+    f"The figure has {quote(main.title)} with WordNet's names, on {run.backbone}, zero-shot, with seed {run.seed}."
+)
 columns = ["names", "at hand", "truth", "forecast", "width", "covered", "supported"]
 page.show(
     mean[columns].astype({"names": int}).reset_index().rename(columns=str.capitalize),

@@ -71,7 +71,7 @@ c = F.normalize(torch.stack([unit[problem.label == y].mean(dim=0) for y in range
 # %% [markdown]
 # ## 2. Guess a first pseudo-word
 #
-# The first guess comes from a small network that has learned, from text alone, to turn a prompt's embedding back into its noun's token embedding. We borrow the package's, and hand it the anchors instead. These are the real nouns that are nearest to its guesses.
+# The first guess comes from a small network that has learned, from text alone, to turn a prompt's embedding back into its noun's token embedding. We borrow the package's, and hand it the anchors instead. These are the real nouns that are nearest to its guesses. They can be poor, and the same for every class, because an anchor is an image's feature and lies far from all the text that the network has seen.
 
 # %%
 mlp = initialiser(model, problem.template)

@@ -32,8 +32,8 @@ with tempfile.TemporaryDirectory() as folder:
 both = pd.concat([stored.assign(fit="Stored"), fresh.assign(fit="Just now")])
 largest = (fresh[list(OPENNESS)] - stored[list(OPENNESS)]).abs().max().max()
 page = Page(run)
-page.answer(
-    f"SVFT was just fitted again on one group, and its figures are within {largest:.1f} points of the stored ones."
+page.say(
+    f"**SVFT was just fitted again on one group, and its figures are within {largest:.1f} points of the stored ones.**"
 )
 table = both[["fit", "device", "precision", *OPENNESS]].rename(
     columns=lambda name: LABELS.get(name, name.capitalize())

@@ -101,8 +101,8 @@ losses = difference[["test_loss", "train_loss"]].max(axis=1)
 figures = difference.drop(columns=["test_loss", "train_loss"]).max(axis=1)
 agrees = (losses <= 0.002) & (figures <= 0.06)
 page = Page(run)
-page.answer(
-    f"{'Yes' if agrees.all() else 'No'}: of {len(new)} stored fits that were just computed again, {agrees.sum()} agree."
+page.say(
+    f"**{'Yes' if agrees.all() else 'No'}: of {len(new)} stored fits that were just computed again, {agrees.sum()} agree.**"
 )
 
 # %% [markdown]

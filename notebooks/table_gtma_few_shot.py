@@ -173,7 +173,10 @@ plots.dots(results, SEEN_UNSEEN, quoted.FEW_SHOT)
 
 # %% tags=["remove-input"]
 sides = [(t.dataset.title, t.title, *map(len, t.groups)) for t in unseen]
-page.show(pd.DataFrame(sides, columns=["Dataset", "Split", "OOD classes", "Seen classes"]))
+page.show(
+    pd.DataFrame(sides, columns=["Dataset", "Split", "OOD classes", "Seen classes"]),
+    "How each dataset's classes were divided, and how many each side has.",
+)
 page.table(results, SEEN_UNSEEN, quoted.FEW_SHOT, by=["dataset", "method"])
 
 # %% [markdown]

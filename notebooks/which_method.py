@@ -186,10 +186,10 @@ page.answer(f"Use the gated classifier, and read its capture. {' '.join(sentence
 #
 # ## The gated classifier
 #
-# The default of `vocabscale tune` has one score for each job. Let $t_c$ be an image's cosine with the name of target $c$. Let $v_c$ be its *likeness* to that target's shots: its cosine with their mean, after shrinking the directions in which the shots of one class differ from each other, less half of the mean of that over all targets. With the model's logit scale $s$,
+# The default of `vocabscale tune` has one score for each job. Let $t_c$ be an image's cosine with the name of target $c$. Let $v_c$ be its *likeness* to that target's shots: its cosine with their mean, after shrinking the directions in which the shots of one class differ from each other, less half of the mean of that over all targets. With the model's logit scale $\kappa$,
 #
 # $$
-# \text{gate} = s\,\big(\max_c t_c + \beta \max_c v_c - \text{offset}\big), \qquad \text{which}_c = a\,(t_c - \bar t_c) + b\, v_c .
+# \text{gate} = \kappa\,\big(\max_c t_c + \beta \max_c v_c - \text{offset}\big), \qquad \text{which}_c = a\,(t_c - \bar t_c) + b\, v_c .
 # $$
 #
 # Here $\bar t_c$ is the name's mean cosine with the shots of all targets, shrunk where these are few; it corrects a name that is near every image. The target with the highest *which* gets the gate as its logit, and the others lie as far below it as their *which* does. Open names keep their zero-shot logits. All four weights are chosen by leaving out one shot at a time. The weights $a$ and $b$ minimise the cross-entropy, so good names are trusted and poor ones are not. For $\beta$, each shot also plays an image of an open class, for which its own class keeps its name and loses its shots. Last comes [the margin](guarantee.ipynb) for a drop of five points on average. By default it is never positive, so that the classifier does not spend five points where zero-shot loses one. With one shot a class, nothing can be left out: $b$ is then a constant, $\beta$ is $b / a$, and there is no promise.
@@ -338,7 +338,7 @@ for number, (model, rows) in enumerate(sweep.groupby("model", sort=False)):
             f"zero-shot, shots: {count}": gain(part, "Gated", "Zero-shot", metric)
             for count, part in unseen(rows).groupby("shots")
         }
-        text = f"Among {where}, it is never more than a point below zero-shot"
+        text = f"Among {where}, Gated is never more than a point below zero-shot"
         claims.append(
             claim(f"{metric}_{number}", text, "Any number of shots", each, above=-1, model=model)
         )
@@ -346,9 +346,9 @@ for number, (model, rows) in enumerate(sweep.groupby("model", sort=False)):
         rows = unseen(contests[model])
         rivals = rows.method.unique()[1:]
         best, least = (gains(rows, "Gated", rivals, each) for each in ("acc_c", "capture_at_drop"))
-        text = "Among the targets, it is within a point of the best rival"
+        text = "Among the targets, Gated is within a point of the best rival"
         claims.append(claim(f"best_{number}", text, "All shots", best, above=-1, model=model))
-        text = "At an equal drop, it captures no more than any rival"
+        text = "At an equal drop, Gated captures no more than any rival"
         claims.append(claim(f"capture_{number}", text, "All shots", least, below=0, model=model))
 page.verdicts(*claims, source="Test")
 

@@ -105,7 +105,8 @@ columns = [
     "90% high",
 ]
 model, counts = mine.backbone or "the file's own", problem.label.bincount()
-caption = f"Backbone: {model}. Shots a class: {counts.min()} to {counts.max()}. Test images: {len(tests.label):,}. Seed: {run.seed}."
+span = " to ".join(map(str, sorted({int(counts.min()), int(counts.max())})))
+caption = f"Backbone: {model}. Shots a class: {span}. Test images: {len(tests.label):,}. Seed: {run.seed}."
 page.show(pd.DataFrame(rows, columns=columns), caption)
 if caution := before.caution(further):
     page.say(f"A caution on zero-shot's forecast: {caution}")

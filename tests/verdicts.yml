@@ -47,6 +47,7 @@ curves_fine_grained:
   accuracy: cannot be told
   extensibility: does not hold
 curves_gtma_shots:
+  open: cannot be told
   tuned: cannot be told
   published: cannot be told
   grows: cannot be told

@@ -26,7 +26,7 @@ COLOURS = {
     "GTMA": "#0072B2",
     "TransCLIP": "#AA4499",
     "Nearest mean": "#44AA99",
-    "Gated": "#117733",
+    "Gated": "#7B3294",
     "Prototype": "#009E73",
 }
 DASHES = ((4, 1.5), (1, 1), (3, 1, 1, 1), (6, 1, 1, 1, 1, 1))
@@ -103,6 +103,8 @@ def lines(
             axis.set_xscale("log")
             axis.xaxis.set_major_formatter("{x:,g}")
             axis.xaxis.set_minor_formatter("")
+            if frame[x].nunique() <= 6:
+                axis.set_xticks(frame[x][frame[x] > 0].unique())
     _legend_on_top(grid)
     _finish(grid, key)
 
@@ -117,7 +119,7 @@ def dots(
     """Each method's mean and standard deviation; a cross marks a figure quoted from a paper."""
     long = results.melt(["dataset", "method"], list(metrics))
     names = list(results.method.unique())
-    height = 0.9 + 0.25 * len(names)
+    height = max(1.7, 0.9 + 0.25 * len(names))
     grid = sns.catplot(
         long,
         x="value",
@@ -143,4 +145,5 @@ def dots(
         for place, name in enumerate(names):
             if value := (quoted or {}).get((dataset, name), {}).get(metric):
                 axis.plot(value, place, "x", color="#555555")
+    grid.figure.tight_layout()
     _finish(grid, key)

@@ -94,9 +94,11 @@ class Page:
         display(Markdown(text))
 
     def answer(self, text: str) -> None:
-        """The page's first sentence, and how many of its fits were read and computed."""
-        tally = f"\n\n*This page {self.run.fits.tally()}.*" if self.run.fits.used else ""
-        self.say(f"**{text}**{tally}")
+        """The page's first sentence, its backbones, and how many fits it read and computed."""
+        fits = self.run.fits
+        models = dict.fromkeys(quote(short(row["backbone"])) for row in fits.used.values())
+        about = f"\n\n*Backbone: {', '.join(models)}. This page {fits.tally()}.*" if models else ""
+        self.say(f"**{text}**{about}")
 
     def remark(self, text: str) -> None:
         """A reading of the published figures. It is left out where they may have changed."""
@@ -155,7 +157,8 @@ class Page:
             rivals = signed.groupby(level=list(by[:-1])) if by[1:] else signed.groupby(lambda _: 0)
             best = (signed == rivals.transform("max")) & (signed > rivals.transform("min"))
             strong[label] = best.to_numpy()
-        caption = f"Mean ± standard deviation over {over}; the best is in bold. "
+        caption = f"Mean ± standard deviation over {over}. " if grouped.size().max() > 1 else ""
+        caption += "The best is in bold. " * bool(strong.any(axis=None))
         caption += "Figures in brackets are quoted from the paper. " * any(papers)
         self.show(cells, caption + facts, key=key, strong=strong)
 

@@ -62,7 +62,8 @@ def claim(
         mean, half = interval(each, len(rivals))
         lead = sign * (mean - threshold)
         verdict = HOLDS if lead > half else FAILS if lead <= -half else UNTOLD
-        ours = f"{mean:+.1f} ± {half:.1f} (n = {len(each)})" if np.ndim(each) else f"{mean:.3g}"
+        count = f"(n\u00a0=\u00a0{np.size(each)})"
+        ours = f"{mean:+.1f} ± {half:.1f} {count}" if np.ndim(each) else f"{mean:.3g}"
         ours += f" against {rival}" if rival else ""
         found.append(([FAILS, UNTOLD, HOLDS].index(verdict), lead, ours, verdict))
     *_, ours, verdict = min(found)
