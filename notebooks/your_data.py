@@ -56,7 +56,7 @@ halves = run.fit(run.tasks(mine, run.count("draws", draws, 2), size=half), compa
 import pandas as pd
 
 from vocabscale.lab import plots
-from vocabscale.lab.report import OPENNESS, Page, quote
+from vocabscale.lab.report import OPENNESS, Page, quote, span
 from vocabscale.lab.summary import curves
 
 problem, tests = run.repeated([splits.whole(mine)])[0].load()
@@ -105,8 +105,7 @@ columns = [
     "90% high",
 ]
 model, counts = mine.backbone or "the file's own", problem.label.bincount()
-span = " to ".join(map(str, sorted({int(counts.min()), int(counts.max())})))
-caption = f"Backbone: {model}. Shots a class: {span}. Test images: {len(tests.label):,}. Seed: {run.seed}."
+caption = f"Backbone: {model}. Shots a class: {span(counts)}. Test images: {len(tests.label):,}. Seed: {run.seed}."
 page.show(pd.DataFrame(rows, columns=columns), caption)
 if caution := before.caution(further):
     page.say(f"A caution on zero-shot's forecast: {caution}")

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, Markdown, display
@@ -69,14 +70,19 @@ def coloured(verdict: str) -> str:
     return f'<span class="verdict {STYLES[verdict]}">{verdict}</span>'
 
 
+def span(counts: Any) -> str:
+    """The least and the greatest of some counts, or the one count where they are equal."""
+    low, high = counts.min(), counts.max()
+    return f"{low}" if low == high else f"{low} to {high}"
+
+
 def source(results: pd.DataFrame) -> str:
     """What some rows were measured on."""
 
     def each(column: str) -> str:
         return ", ".join(map(str, results[column].fillna("a file's own").unique()))
 
-    sets, shots = len(results.groupby(SAMPLE)), f"{results.shots.min()} to {results.shots.max()}"
-    shots = each("shots") if results.shots.nunique() == 1 else shots
+    sets, shots = len(results.groupby(SAMPLE)), span(results.shots)
     return (
         f"Backbone: {each('backbone')}. Data: {each('dataset')}. Sets of targets: {sets}. "
         f"Shots a class: {shots}. Seeds: {each('seed')}. "
