@@ -12,6 +12,7 @@ lr = None  # of every tuned method
 shots = None  # training images for each class
 datasets = None  # a list of names, folders or embeddings files
 draws = None  # how many target groups, where the groups are drawn at random
+targets = None  # classes in a group; 0 takes the dataset's own groups, or the paper's size
 stored = None  # a CSV file that the notebook reduced_size wrote, to show here too
 sequences = None  # random orders of the open names for each target group
 methods = None  # your own, as FILE.py:FUNCTION
@@ -34,7 +35,7 @@ from vocabscale.methods.probe import linear_probe
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose(
     "datasets",
     datasets,
@@ -42,8 +43,9 @@ datasets = run.choose(
     paper=["birds525", "rare-species"],
     smoke=["eurosat"],
 )
-draws, orders = run.count("draws", draws, 3, full=4), run.choose("sequences", sequences, 10)
-tasks = [task for name in datasets for task in run.tasks(name, draws, orders=orders)]
+size = run.choose("targets", targets, 10, paper=0, smoke=0) or None
+draws, orders = run.count("draws", draws, 3, full=8), run.choose("sequences", sequences, 10)
+tasks = [task for name in datasets for task in run.tasks(name, draws, size, orders=orders)]
 baselines = {
     "Zero-shot": zero_shot,
     "Linear probe": run.tuned(linear_probe, "fine"),
@@ -108,7 +110,7 @@ page.answer(
 note(capture=mean.capture["SVFT"], drop=mean["drop"]["SVFT"])
 
 # %% [markdown]
-# The paper's Fig. 4 tunes on a few species, and then adds hundreds more names. Birds is as in the paper, though only some of its species have images here. Butterflies stands in for Rare Species, whose scientific names are the further distractors. The species are dealt at random into groups that do not overlap, and each group is the target in turn. Extensibility needs images, so its curves stop sooner.
+# The paper's Fig. 4 tunes on a few species, and then adds hundreds more names. Birds is as in the paper, though only some of its species have images here. Butterflies stands in for Rare Species, whose scientific names are the further distractors. The species are dealt at random into groups that do not overlap, and each group is the target in turn. The published groups have ten species, to keep the fits affordable; `-p targets 0` gives the paper's 25 birds and 20 rare species. Extensibility needs images, so its curves stop sooner.
 #
 # The [baselines](../book/baselines.md) never see an open name in training. *Names* is the paper's SVFT ($V$). As in the paper, stability is judged on plain SVFT, and extensibility on *SVFT + orth*, which has the orthogonality term.
 
@@ -141,7 +143,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "SVFT's curve is flat, as the paper says, but it gets there by giving a target name to nearly every other image. A plain linear probe is about as stable at a lower capture, and is more extensible. On butterflies SVFT also starts lower than plain name tuning; every step size was chosen on birds, so it may be undertrained there."
+    "SVFT's curve is flat, as the paper says, and the methods that tune prompts against the targets alone lose a great deal. Its price depends on the names. SigLIP knows the birds, and there SVFT takes few of the other species' images. It names the butterflies poorly, and there SVFT gives a target name to most of them. A plain linear probe is nearly as stable on both, at a lower capture, and is more extensible. Every step size was chosen on ten other butterflies."
 )
 
 # %% [markdown]

@@ -13,6 +13,7 @@ shots = None  # training images for each class
 datasets = None  # a list of names, folders or embeddings files
 groups = None  # how many target groups
 draws = None  # how many target groups, where the groups are drawn at random
+targets = None  # how many classes such a group has; 0 takes the paper's size
 stored = None  # a CSV file that the notebook reduced_size wrote, to show here too
 methods = None  # your own, as FILE.py:FUNCTION
 device = None  # cpu, cuda ...; by default CUDA if there is one
@@ -46,46 +47,45 @@ datasets = run.choose(
 )
 groups, draws = (
     run.count("groups", groups, 10, full=16, paper=20),
-    run.count("draws", draws, 3, full=4),
+    run.count("draws", draws, 3, full=8),
 )
+size = run.choose("targets", targets, 10, paper=0, smoke=0) or None
 
 
-def fit(on, name, count, suite):
+def fit(tasks, suite):
     compared = {
         "Zero-shot": zero_shot,
-        "Linear probe": on.tuned(linear_probe, suite),
-        "CoOp": on.tuned(coop, suite),
-        "CLIP-Adapter": on.tuned(clip_adapter, suite),
-        "FSNL": on.tuned(fsnl, suite),
-        "Names": on.tuned(tune_names, suite),
-        "Names (U)": on.tuned(tune_names, suite, universe=True),
-        "SVFT": on.tuned(svft, suite),
-        "GTMA": on.tuned(gtma, suite),
+        "Linear probe": run.tuned(linear_probe, suite),
+        "CoOp": run.tuned(coop, suite),
+        "CLIP-Adapter": run.tuned(clip_adapter, suite),
+        "FSNL": run.tuned(fsnl, suite),
+        "Names": run.tuned(tune_names, suite),
+        "Names (U)": run.tuned(tune_names, suite, universe=True),
+        "SVFT": run.tuned(svft, suite),
+        "GTMA": run.tuned(gtma, suite),
         "Prototype": prototype,
     }
-    return on.fit(on.tasks(name, count), compared)
+    return run.fit(tasks, compared)
 
 
 # %% tags=["fits"]
 parts = []
 for name in datasets:
-    if run.dataset(name).embeddings.group is None:  # hundreds of fine-grained names are costly
-        parts.append(fit(run.stand_in(), name, draws, "fine"))
+    if run.dataset(name).embeddings.group is None:
+        parts.append(fit(run.tasks(name, draws, size), "fine"))
     else:
-        parts.append(fit(run, name, groups, "openness"))
-everything = pd.concat(parts, ignore_index=True)
-results = pd.concat([rows for rows in parts if rows.backbone[0] == parts[0].backbone[0]])
+        parts.append(fit(run.tasks(name, groups), "openness"))
+results = pd.concat(parts, ignore_index=True)
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from vocabscale.lab import plots
 from vocabscale.lab.report import Page, note, quote, short
 from vocabscale.lab.summary import frontiers, gain, means
 from vocabscale.lab.verdicts import claim
 
 page = Page(run)
-mean = means(results)
+first = parts[0].iloc[0]
+mean = means(parts[0])
 pairs = {
     "names": ("Tuning the names moves the frontier", "Names", "Zero-shot"),
     "context": ("Tuning a context moves it", "CoOp", "Zero-shot"),
@@ -99,7 +99,7 @@ claims = [
     for key, (text, a, b) in pairs.items()
 ]
 page.answer(
-    f"On {quote(short(results.backbone.iloc[0]))}, the area under the frontier is {mean.area['Zero-shot']:.1f} with no tuning, {mean.area['Names']:.1f} with tuned names and "
+    f"With {quote(short(first.backbone))} on {quote(first.dataset)}, the area under the frontier is {mean.area['Zero-shot']:.1f} with no tuning, {mean.area['Names']:.1f} with tuned names and "
     f"{mean.area['SVFT']:.1f} with SVFT; the largest here is {mean.area.max():.1f}, for {quote(mean.area.idxmax())}."
 )
 note(zero_shot=mean.area["Zero-shot"], names=mean.area["Names"], svft=mean.area["SVFT"])
@@ -111,10 +111,8 @@ note(zero_shot=mean.area["Zero-shot"], names=mean.area["Names"], svft=mean.area[
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Each curve is one of five methods under every margin at which the targets keep at least half of their accuracy. Further up and to the right is better. Target groups are averaged at equal shares of their closed accuracy."}, "image": {"alt": "Open-class accuracy against target accuracy, for five methods on each dataset."}}
 five = ["Zero-shot", "CLIP-Adapter", "Names", "SVFT", "Prototype"]
-shown = everything[everything.method.isin(five)]
-shown = shown.assign(dataset=shown.dataset + ", " + shown.backbone.map(short))
 plots.lines(
-    frontiers(shown),
+    frontiers(results[results.method.isin(five)]),
     "acc_universe",
     "acc_open",
     "Target classes (%)",
@@ -124,7 +122,7 @@ plots.lines(
 )
 
 # %% [markdown]
-# Acc-C is the accuracy among the targets alone. Capture is the share of other classes' images that get a target name, with no margin. The last column compares the methods at an equal cost: it is the least capture at which the targets lose no more than five points to the open names. That margin is chosen in hindsight on the test images; [the page on the guarantee](guarantee.ipynb) chooses one without them. The [baselines](../book/baselines.md) are defined in their chapter, and the tasks are those of the pages on [SVFT](svft.ipynb) and on [fine-grained classes](curves_fine_grained.ipynb). The published run has the fine-grained ones on the [stitched model](../book/backbone.md).
+# Acc-C is the accuracy among the targets alone. Capture is the share of other classes' images that get a target name, with no margin. The last column compares the methods at an equal cost: it is the least capture at which the targets lose no more than five points to the open names. That margin is chosen in hindsight on the test images; [the page on the guarantee](guarantee.ipynb) chooses one without them. The [baselines](../book/baselines.md) are defined in their chapter, and the tasks are those of the pages on [SVFT](svft.ipynb) and on [fine-grained classes](curves_fine_grained.ipynb).
 
 # %% tags=["remove-input"]
 for rows in parts:
@@ -134,14 +132,14 @@ page.stored(stored)
 # %% [markdown]
 # ## Verdict
 #
-# These claims are this book's own. A method moves the frontier if it raises the area. A gain is in points, with its 95% interval over the target groups of the datasets that share the first table's backbone. The [scorecard](scorecard.ipynb) states the rule.
+# These claims are this book's own. A method moves the frontier if it raises the area. A gain is in points, with its 95% interval over the target groups of all datasets. The [scorecard](scorecard.ipynb) states the rule.
 
 # %% tags=["remove-input"]
 page.verdicts(*claims, source="Area of")
 
 # %% tags=["remove-input"]
 page.remark(
-    "On SigLIP, learning from the shots moves the frontier by a few points at best. Adding the open names to the loss slides along it: plain names, names against the universe and SVFT differ widely in capture, and hardly in area. At a drop of five, no method captures less than zero-shot with a margin does, though most are more accurate. GTMA, whose pseudo-word replaces a good name, moves the frontier back. Our own prototype gains less than tuned names do, and captures more at an equal drop, which is why it is not the default. On the stitched model, whose fine-grained names are close to noise, any use of the shots is a large gain."
+    "Where SigLIP knows the names, on CIFAR-100 and Birds, learning from the shots moves the frontier by a few points at best. Adding the open names to the loss slides along it: plain names, names against the universe and SVFT differ widely in capture, and hardly in area. On CIFAR-100, at a drop of five, no method captures less than zero-shot with a margin does, though most are more accurate. On Butterflies, whose names are poor, the shots are worth much more. There SVFT gains far less area than a linear probe or names tuned against the universe, and CLIP-Adapter gains none. GTMA moves the frontier back wherever its pseudo-word replaces a good name. Our own prototype captures more at an equal drop than names tuned against the universe on all three datasets, and it is not the default."
 )
 
 # %% [markdown]

@@ -117,6 +117,7 @@ searches = {
     "CLIP-Adapter (U)": Search(clip_adapter, "lr", 0.001, steps, universe),
     "Linear probe": Search(linear_probe, "c", 1),
 }
+context = {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}
 few_shot = ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]
 
 # %% tags=["fits"]
@@ -126,7 +127,7 @@ if on.backbone != run.backbone:
     searches["GTMA"] = word_search(run, gtma)
     last = last_groups(run, coarse, min(groups, 2))
     pooled = {"GTMA, not purified": word_search(run, gtma, purified=False)}
-    best = choose(run, "openness", last, searches | pooled, openness)
+    best = choose(run, "openness", last, searches | pooled | context, openness)
     harder = fine if datasets else ["butterflies100"]  # SigLIP names nearly every bird
     small = [task for name in harder for task in last_groups(run, name, size=10)]
     if small:
@@ -144,7 +145,7 @@ last = last_groups(on, coarse, groups)
 last_fine = [task for name in fine for task in last_groups(on, name)]
 pooled = {"GTMA, not purified": word_search(on, gtma, purified=False)}
 best = choose(on, "openness", last + last_fine, searches | pooled, openness)
-choose(on, "openness", last, {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}, openness)
+choose(on, "openness", last, context, openness)
 if fine:  # where names mean little, they must move further
     choose(on, "fine", last_fine, searches, openness)
 longer(last, best, ["Names", "SVFT", "CoOp"], (0.2, 0.5, 1, 2, 4))
@@ -172,10 +173,10 @@ if fine:  # the small task of the page on MaPLe and CoCoOp
     small = held_out(
         small, shots=8 if large else 4, tests=6 if large else 2, tested=2 * size, pixels=True
     )
-    passes = {"epochs": run.given.epochs or (5 if large else 2), "batch": 4 if large else 2}
-    deep = {"MaPLe": Search(maple, "lr", 0.001, passes)}
+    passes = {"epochs": run.given.epochs or 5, "batch": 4}  # as its authors have
+    deep = {"MaPLe": Search(maple, "lr", 0.003, passes)}
     if large:
-        deep["MaPLe (U)"] = Search(maple, "lr", 0.001, passes, universe)
+        deep["MaPLe (U)"] = Search(maple, "lr", 0.003, passes, universe)
     choose(on, "openness", small, deep | per_image, openness)
 trials, convergence = pd.concat(found, ignore_index=True), pd.concat(lengths, ignore_index=True)
 
@@ -211,7 +212,7 @@ page.answer(
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
 #
-# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `unseen` on ten of its classes, and `unlabelled`. It also makes `fine`, for a reader who runs the fine-grained pages on SigLIP.
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `fine`, `unseen` on ten of CIFAR-100's classes, and `unlabelled`.
 
 # %% tags=["remove-input"]
 for model, part in table.groupby("Backbone", sort=False):

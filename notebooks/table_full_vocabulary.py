@@ -12,6 +12,7 @@ lr = None  # of every tuned method
 shots = None  # training images for each class
 dataset = None  # a name, a folder or an embeddings file
 draws = None  # how many target groups, where the groups are drawn at random
+targets = None  # classes in a group; 0 takes the dataset's own groups, or the paper's size
 stored = None  # a CSV file that the notebook reduced_size wrote, to show here too
 methods = None  # your own, as FILE.py:FUNCTION
 device = None  # cpu, cuda ...; by default CUDA if there is one
@@ -31,7 +32,7 @@ from vocabscale.methods.probe import linear_probe
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 datasets = run.choose(
     "dataset",
     dataset,
@@ -39,7 +40,8 @@ datasets = run.choose(
     paper=["birds525", "rare-species"],
     smoke=["eurosat"],
 )
-draws = run.count("draws", draws, 3, full=4)
+size = run.choose("targets", targets, 10, paper=0, smoke=0) or None
+draws = run.count("draws", draws, 3, full=8)
 compared = {
     "Zero-shot": zero_shot,
     "Linear probe": run.tuned(linear_probe, "fine"),
@@ -51,7 +53,7 @@ compared = {
     "Names (U)": run.tuned(tune_names, "fine", universe=True),
     "SVFT": run.tuned(svft, "fine"),
 }
-results = run.fit([task for name in datasets for task in run.tasks(name, draws)], compared)
+results = run.fit([task for name in datasets for task in run.tasks(name, draws, size)], compared)
 
 # %% tags=["remove-input"]
 
@@ -108,7 +110,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "The adversarial vocabularies add nothing here. With a set for each class, S* holds nearly every name that ever wins, so accuracy on it is about that among all names. CLIP-Adapter shows none of the paper's collapse, provided that its step size is searched on fine-grained classes. Both it and SVFT capture nearly every other image."
+    "The adversarial vocabularies add nothing here. With a set for each class, a method's own S* holds nearly every name that ever wins, so accuracy on it is about that among all names. CLIP-Adapter shows none of the paper's collapse: trained with all names, it is about as accurate as SVFT. SVFT's advantage lies in a figure that the paper does not report, since it captures fewer of the other species' images than that adapter, and far fewer of the birds. Tuning the target names against all names does about as well as SVFT."
 )
 
 # %% [markdown]

@@ -66,12 +66,12 @@ forecast:
   error_gaussians,16dimensions: cannot be told
   width_gaussians,16dimensions: does not hold
 frontier:
-  names: cannot be told
-  context: cannot be told
-  universe: does not hold
+  names: holds
+  context: holds
+  universe: cannot be told
   svft: cannot be told
   svft_zero_shot: holds
-  prototype: does not hold
+  prototype: cannot be told
 guarantee:
   mean: cannot be told
   confidence: cannot be told
@@ -97,7 +97,7 @@ table_backbones:
   ensemble: holds
 table_full_vocabulary:
   adapter: cannot be told
-  helps: cannot be told
+  helps: holds
 table_gtma_few_shot:
   tuned: cannot be told
   published: cannot be told
