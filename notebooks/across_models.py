@@ -42,6 +42,7 @@ def with_tower(on):
     compared = {
         "Zero-shot": zero_shot,
         "CoOp": on.tuned(coop),
+        "CoOp (U)": on.tuned(coop, universe=True),
         "CLIP-Adapter": on.tuned(clip_adapter),
         "Names": on.tuned(tune_names),
         "Names (U)": on.tuned(tune_names, universe=True),
@@ -108,6 +109,7 @@ paper = {
     "closed": ("Names beat a context on Acc-C", "Names", "CoOp", "acc_c"),
     "universe": ("Training names against U raises Acc-S", "Names (U)", "Names", "acc_s"),
     "universe_e": ("Training names against U raises Acc-E", "Names (U)", "Names", "acc_e"),
+    "context": ("Against U, names beat a context on Acc-E", "Names (U)", "CoOp (U)", "acc_e"),
     "orthogonality": ("Orthogonality raises Acc-E", "Names + orth (U)", "Names (U)", "acc_e"),
     "svft": ("SVFT is more stable than plain name tuning", "SVFT", "Names", "acc_s"),
     "svft_e": ("SVFT + orth is more extensible than that", "SVFT + orth", "Names", "acc_e"),
@@ -130,7 +132,7 @@ page.verdicts(*claims, source="Made by")
 
 # %% tags=["remove-input"]
 page.remark(
-    "The direction of the first paper's findings is the same on both models: open names in the loss raise stability and capture, and do not raise extensibility. But the stitched model exaggerates both the gain and the price. GTMA's verdict turns round. Its pseudo-word improves on the stitched model's weak names, and is much worse than SigLIP's good ones, with or without purification. The gated classifier has a better frontier than SVFT only on the stitched model; on SigLIP the two are level with each other, and with CLIP-Adapter."
+    "The direction of the first paper's findings is the same on both models: open names in the loss raise stability and capture, and do not raise extensibility, and they harm a context more than names. But the stitched model exaggerates both the gain and the price. GTMA's verdict turns round. Its pseudo-word improves on the stitched model's weak names, and is much worse than SigLIP's good ones, with or without purification. The gated classifier has a better frontier than SVFT only on the stitched model; on SigLIP the two are level with each other, and with CLIP-Adapter."
 )
 
 # %% [markdown]

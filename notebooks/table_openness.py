@@ -27,7 +27,7 @@ from vocabscale.methods.names import tune_names
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit", paper=OPENAI)
+run = Run(globals(), paper=OPENAI)
 datasets = run.choose(
     "datasets",
     datasets,
@@ -35,7 +35,10 @@ datasets = run.choose(
     paper=["cifar100", "entity13", "living17"],
     smoke=["tiny-entity13"],
 )
-groups = run.count("groups", groups, 10, full=16, paper=20)
+tasks = []
+for name in datasets:
+    fewest = 3 if name == "tiny-entity13" else 10
+    tasks += run.tasks(name, run.count("groups", groups, fewest, full=16, paper=20))
 compared = {
     "Zero-shot": zero_shot,
     "CoOp": run.tuned(coop),
@@ -45,7 +48,7 @@ compared = {
     "Names + orth (U)": run.tuned(tune_names, universe=True, lam=1),
     "SVFT": run.tuned(svft),
 }
-results = run.fit([task for name in datasets for task in run.tasks(name, groups)], compared)
+results = run.fit(tasks, compared)
 
 # %% tags=["remove-input"]
 
@@ -95,7 +98,7 @@ page.answer(
 plots.dots(results, quoted=quoted.OPENNESS)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. CIFAR-100's target groups are those of [the page on SVFT](svft.ipynb). The published run is on the cheaper [stitched model](../book/backbone.md); [another page](across_models.ipynb) has CIFAR-100's rows on SigLIP, all but CoOp (U). The figures quoted beside `tiny-entity13` are for the full Entity13; ours has few of its classes, at a low resolution.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. CIFAR-100's target groups are those of [the page on SVFT](svft.ipynb). Entity13 has fewer groups in the published run, and takes the step sizes that were chosen on CIFAR-100. The figures quoted beside `tiny-entity13` are for the full Entity13; ours has few of its classes, at a low resolution.
 
 # %% tags=["remove-input"]
 page.table(results, quoted=quoted.OPENNESS, by=["dataset", "method"])
@@ -110,7 +113,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "The paper's best row is very stable, but it owes that to the universe, and is no better than the same row without orthogonality. On extensibility the best row is plain name tuning, which never sees an open name. The stitched model was trained on Entity13's classes, so there is little left to gain there."
+    "The paper's ranking does not replicate, and both datasets tell the same story. Every row that is trained against the universe is more stable than its twin, and less extensible. The most extensible row is plain name tuning, which never sees an open name, and orthogonality does not close the gap. Part of that gap comes from the [larger step size](takeaway_universe.ipynb) that the search chose for names against the universe. SVFT, which is not in the paper's table, comes near the best on both measures."
 )
 
 # %% [markdown]

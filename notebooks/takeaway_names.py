@@ -28,35 +28,26 @@ from vocabscale.methods.names import tune_names
 from vocabscale.methods.zero_shot import zero_shot
 
 run = Run(globals(), paper=OPENAI)
-lambdas = run.choose("lambdas", lambdas, [0.1, 1.0, 3.0, 10.0, 30.0, 100.0], smoke=[1.0, 100.0])
+lambdas = run.choose("lambdas", lambdas, [1.0, 10.0, 100.0], smoke=[1.0, 100.0])
 dataset = run.choose("dataset", dataset, "cifar100")
-groups = run.count("groups", groups, 10, full=16, paper=20)
+tasks = run.tasks(dataset, run.count("groups", groups, 10, full=16, paper=20))
 compared = {
     "Zero-shot": zero_shot,
     "CoOp": run.tuned(coop),
+    "CoOp (U)": run.tuned(coop, universe=True),
     "Names": run.tuned(tune_names),
     "Names (U)": run.tuned(tune_names, universe=True),
     "Names + orth (U)": run.tuned(tune_names, universe=True, lam=1),
 }
-results = run.fit(run.tasks(dataset, groups), compared)
-
-# %% tags=["fits"]
-stand_in = run.stand_in()
-tasks = stand_in.tasks(dataset, groups)
-against_all = {
-    "Zero-shot": zero_shot,
-    "CoOp (U)": stand_in.tuned(coop, universe=True),
-    "Names (U)": stand_in.tuned(tune_names, universe=True),
-}
-costly = run.fit(tasks, against_all, own=False)
-weights = {f"{lam:g}": stand_in.tuned(tune_names, universe=True, lam=lam) for lam in lambdas}
+results = run.fit(tasks, compared)
+weights = {f"{lam:g}": run.tuned(tune_names, universe=True, lam=lam) for lam in lambdas}
 sweep = run.fit(tasks, weights, own=False)
 
 # %% tags=["remove-input"]
 import pandas as pd
 
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import LABELS, OPENNESS, Page, short
+from vocabscale.lab.report import LABELS, OPENNESS, Page
 from vocabscale.lab.summary import gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -73,15 +64,13 @@ claims = [
         "names",
         "Against U, names are more extensible than a context",
         "+8.2",
-        gain(costly, "Names (U)", "CoOp (U)", "acc_e"),
-        model=short(costly.backbone[0]),
+        gain(results, "Names (U)", "CoOp (U)", "acc_e"),
     ),
     claim(
         "names_stable",
         "Against U, names are more stable than a context",
         "+2.4",
-        gain(costly, "Names (U)", "CoOp (U)", "acc_s"),
-        model=short(costly.backbone[0]),
+        gain(results, "Names (U)", "CoOp (U)", "acc_s"),
     ),
     claim(
         "orthogonality",
@@ -91,14 +80,14 @@ claims = [
     ),
 ]
 page.answer(
-    f"Tuned names have an extensibility of {mean.acc_e['Names']:.1f}%, and a tuned context one of {mean.acc_e['CoOp']:.1f}%. "
-    f"Against every name, the names have {mean.acc_e['Names (U)']:.1f}%, and with the orthogonality term {mean.acc_e['Names + orth (U)']:.1f}%."
+    f"Trained against the targets, names have an extensibility of {mean.acc_e['Names']:.1f}%, and a context one of {mean.acc_e['CoOp']:.1f}%. "
+    f"Trained against every name, they have {mean.acc_e['Names (U)']:.1f}% and {mean.acc_e['CoOp (U)']:.1f}%."
 )
 
 # %% [markdown]
 # The context is the words that all prompts share, so tuning it (*CoOp*) moves every name, also those without images. The paper's [second takeaway](../book/takeaways.md) is therefore to tune the target names alone (*Names*), and to push them away from the open names with an *orthogonality* term of weight $\lambda$. *(U)* marks training against the whole universe of names.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over target groups. A cross is the paper's figure for CLIP ViT-B/16, from its Table 1."}, "image": {"alt": "Dot plots of closed accuracy, stability, extensibility and capture for five methods, with the paper's figures marked."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over target groups. A cross is the paper's figure for CLIP ViT-B/16, from its Table 1."}, "image": {"alt": "Dot plots of closed accuracy, stability, extensibility and capture for six methods, with the paper's figures marked."}}
 plots.dots(results, quoted=quoted.OPENNESS)
 
 # %% [markdown]
@@ -108,21 +97,13 @@ plots.dots(results, quoted=quoted.OPENNESS)
 page.table(results, [*OPENNESS, "sc"], quoted.OPENNESS)
 
 # %% [markdown]
-# ## Both against every name
-#
-# The paper makes its comparison with both trained against the universe. For a context that is costly, so the published run has the rest of this page on the cheaper [stitched model](../book/backbone.md).
-
-# %% tags=["remove-input"]
-page.table(costly, [*OPENNESS, "sc"], quoted.OPENNESS)
-
-# %% [markdown]
 # ## Does a larger orthogonality weight help?
 #
 # The paper uses $\lambda = 1$. To be sure of seeing an effect if there is one, this sweep goes far beyond that. No setting was chosen from it.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "The four figures as the orthogonality weight grows, beside zero-shot. Bands are one standard error over target groups."}, "image": {"alt": "Four panels of closed accuracy, stability, extensibility and capture against the orthogonality weight, on a logarithmic axis."}}
 sweep = sweep.assign(weight=sweep.method, method="Names (U)")
-flat = [costly[costly.method == "Zero-shot"].assign(weight=weight) for weight in weights]
+flat = [results[results.method == "Zero-shot"].assign(weight=weight) for weight in weights]
 long = pd.concat([*flat, sweep]).astype({"weight": float}).melt(["method", "weight"], OPENNESS)
 long = long.replace({"variable": LABELS})
 plots.lines(
@@ -142,7 +123,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Against the targets alone, names and a context end up close on SigLIP. The takeaway's reason shows against the universe, on the stitched model: there a context harms the open classes, and names cannot. Orthogonality at the published weight changes extensibility by far less than the paper reports. In the sweep it acts at weights ten to a hundred times as large, and then it gives back stability as it lowers capture."
+    "Against the targets alone, names and a context end up close. The takeaway's reason shows against the universe: there a context lowers the open classes' accuracy among themselves, which names cannot do, and captures twice as many of their images. Names are then more extensible, by nearly as much as the paper reports, though no more stable. Orthogonality at the published weight changes extensibility by far less than the paper reports. A larger weight lowers capture, but at a high price in stability, and no weight in the sweep reaches the extensibility of zero-shot."
 )
 
 # %% [markdown]

@@ -30,24 +30,23 @@ from vocabscale.methods.zero_shot import zero_shot
 
 run = Run(globals(), paper=OPENAI)
 dataset = run.choose("dataset", dataset, "cifar100")
-groups = run.count("groups", groups, 10, full=16, paper=20)
-
-
-def both_ways(on, name, function, own):
-    compared = {name: on.tuned(function), f"{name} (U)": on.tuned(function, universe=True)}
-    return on.fit(on.tasks(dataset, groups), {"Zero-shot": zero_shot} | compared, own)
-
-
-results = both_ways(run, "Names", tune_names, own=True)
+tasks = run.tasks(dataset, run.count("groups", groups, 10, full=16, paper=20))
+compared = {
+    "Zero-shot": zero_shot,
+    "CoOp": run.tuned(coop),
+    "CoOp (U)": run.tuned(coop, universe=True),
+    "Names": run.tuned(tune_names),
+    "Names (U)": run.tuned(tune_names, universe=True),
+}
+results = run.fit(tasks, compared)
 same_step = {"Names (U), at Names' step size": partial(run.tuned(tune_names), universe=True)}
-control = run.fit(run.tasks(dataset, groups), same_step, own=False)
-context = both_ways(run.stand_in(), "CoOp", coop, own=False)
+control = run.fit(tasks, same_step, own=False)
 
 # %% tags=["remove-input"]
 import pandas as pd
 
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import Page, short
+from vocabscale.lab.report import Page
 from vocabscale.lab.summary import curves, gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -64,8 +63,7 @@ claims = [
         "context",
         "Training a context against U raises Acc-S",
         "+3.7",
-        gain(context, "CoOp (U)", "CoOp", "acc_s"),
-        model=short(context.backbone[0]),
+        gain(results, "CoOp (U)", "CoOp", "acc_s"),
     ),
     claim(
         "extensibility",
@@ -80,9 +78,9 @@ page.answer(
 )
 
 # %% [markdown]
-# The paper's [first takeaway](../book/takeaways.md) is to put the whole universe $U$ of names into the training loss, and not only the targets. That costs no further images. This page tries it first for *Names*, which tunes the target names themselves. *(U)* marks training against the universe.
+# The paper's [first takeaway](../book/takeaways.md) is to put the whole universe $U$ of names into the training loss, and not only the targets. That costs no further images. This page tries it for *Names*, which tunes the target names themselves, and for *CoOp*, which learns the context, the words "a photo of a" that all names share. *(U)* marks training against the universe.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "The dashed line is trained against all names. Bands are one standard error over target groups."}, "image": {"alt": "Stability and extensibility against the number of names, for name tuning, trained against the targets or against all names."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "The dashed lines are trained against all names. Bands are one standard error over target groups."}, "image": {"alt": "Stability and extensibility against the number of names, for tuned names and a tuned context, trained against the targets or against all names."}}
 plots.lines(
     curves(results), "names", "accuracy", "Names in the vocabulary", col="curve", sharey=True
 )
@@ -98,14 +96,6 @@ page.say(
 )
 
 # %% [markdown]
-# ## The same for a context
-#
-# *CoOp* learns the context, the words "a photo of a" that all names share. Against the universe, each of its steps takes every name through the text tower and back, so the published run has this table on the cheaper [stitched model](../book/backbone.md).
-
-# %% tags=["remove-input"]
-page.table(context, quoted=quoted.OPENNESS)
-
-# %% [markdown]
 # ## Verdict
 #
 # A gain is in points, with its 95% interval over target groups. The [scorecard](scorecard.ipynb) states the rule.
@@ -115,7 +105,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Training against every name raises mean stability by about as much as the paper reports, though ten groups leave a wide interval. The paper's gain in extensibility does not appear. Most of the loss there comes from the larger step size that the search chose: at the step size of plain name tuning, the stability is the same and the capture much lower. A context trained against the universe suffers most, as it does in the paper's own row for CIFAR-100."
+    "Training against every name raises mean stability by about as much as the paper reports for names, and by more for a context. For names, ten groups leave the interval too wide to tell. The paper's gain in extensibility does not appear. Most of the names' loss there comes from the larger step size that the search chose: at the step size of plain name tuning, the stability is the same and the capture much lower. A context trained against the universe suffers most, as it does in the paper's own row for CIFAR-100."
 )
 
 # %% [markdown]

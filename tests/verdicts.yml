@@ -25,6 +25,8 @@ across_models:
   universe_1: holds
   universe_e_0: does not hold
   universe_e_1: does not hold
+  context_0: holds
+  context_1: holds
   orthogonality_0: cannot be told
   orthogonality_1: does not hold
   svft_0: holds
@@ -113,14 +115,14 @@ table_gtma_zero_shot:
   best: does not hold
   anchors: cannot be told
 table_openness:
-  stability: cannot be told
+  stability: does not hold
   extensibility: does not hold
   closed: cannot be told
-  gap: holds
+  gap: cannot be told
 takeaway_names:
   plain: cannot be told
   names: holds
-  names_stable: holds
+  names_stable: cannot be told
   orthogonality: cannot be told
 takeaway_universe:
   names: cannot be told
