@@ -30,9 +30,10 @@ from vocabscale.methods.select import greedy
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 dataset = run.choose("dataset", dataset, "cifar100", paper="birds525", smoke="eurosat")
-tasks = run.tasks(dataset, run.count("groups", groups, 4, full=16, paper=3))
+groups = run.count("groups", groups, 3, full=16, paper=3)
+tasks = run.tasks(dataset, groups)
 selectors = {
     "Greedy": greedy,
     "Stochastic greedy": partial(variants.stochastic_greedy, generator=seeded(run.seed)),
@@ -43,11 +44,18 @@ selectors = {
 choices = {name: {"selector": selector} for name, selector in selectors.items()}
 everything = len(tasks[0].dataset.columns)
 choices["Full"] = {"k": everything, "selector": variants.top_scores, "reselect": False}
-tuned = {name: run.tuned(svft, **choice) for name, choice in choices.items()}
-results = run.fit(tasks, {"Zero-shot": zero_shot} | tuned)
+
+
+def with_selectors(on, names, lam=0):
+    return {name: on.tuned(svft, lam=lam, **choices[name]) for name in names}
+
+
 published = ["Greedy", "Bi-search", "Random", "Full"]
-with_orth = {name: run.tuned(svft, lam=1, **choices[name]) for name in published}
-orthogonal = run.fit(tasks, with_orth, own=False)
+results = run.fit(tasks, {"Zero-shot": zero_shot} | with_selectors(run, published))
+orthogonal = run.fit(tasks, with_selectors(run, published, lam=1), own=False)
+stand_in = run.stand_in()
+shortcuts = with_selectors(stand_in, ["Greedy", "Stochastic greedy", "Top scores"])
+cheaper = run.fit(stand_in.tasks(dataset, groups), shortcuts, own=False)
 
 # %% tags=["remove-input"]
 import pandas as pd
@@ -82,18 +90,18 @@ claims.append(
     )
 )
 page.answer(
-    f"Tuned against greedily chosen names, SVFT's stability is {mean.acc_s['Greedy']:.1f}%; against the highest-scoring names it is "
-    f"{mean.acc_s['Top scores']:.1f}%, and against random ones {mean.acc_s['Random']:.1f}%."
+    f"Tuned against greedily chosen names, SVFT's stability is {mean.acc_s['Greedy']:.1f}%; against random ones it is "
+    f"{mean.acc_s['Random']:.1f}%, and against all names {mean.acc_s['Full']:.1f}%."
 )
 
 # %% [markdown]
-# In each epoch, [SVFT](../book/svft.md) picks $K$ open names for each class, one at a time, always the one that raises the loss most. The paper's Fig. 5 finds that *greedy* choice better than three others. *Random* draws the names. *Full* takes every name. *Bi-search* is the double greedy algorithm of Buchbinder et al.; it has no size limit and would take everything, so here each name has a price, and the lowest price that keeps $K$ names or fewer is used. Two cheaper rivals join them: the $K$ names with the *top scores*, and *stochastic greedy*, which looks at a random sample of names in each step. All share SVFT's step size.
+# In each epoch, [SVFT](../book/svft.md) picks $K$ open names for each class, one at a time, always the one that raises the loss most. The paper's Fig. 5 finds that *greedy* choice better than three others. *Random* draws the names. *Full* takes every name. *Bi-search* is the double greedy algorithm of Buchbinder et al.; it has no size limit and would take everything, so here each name has a price, and the lowest price that keeps $K$ names or fewer is used. All share SVFT's step size.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over target groups."}, "image": {"alt": "Dot plots of closed accuracy, stability, extensibility and capture for each selector."}}
 plots.dots(results)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *Greedy* is SVFT itself. This page takes only the first target groups of [the page on SVFT](svft.ipynb), and its published run is on the cheaper [stitched model](../book/backbone.md), so its means differ from that page's.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *Greedy* is SVFT itself. This page takes only the first target groups of [the page on SVFT](svft.ipynb), so its means differ from that page's.
 
 # %% tags=["remove-input"]
 page.table(results)
@@ -103,6 +111,14 @@ page.table(results)
 
 # %% tags=["remove-input"]
 page.table(orthogonal)
+
+# %% [markdown]
+# ## Would a cheaper choice do?
+#
+# The paper does not try these two. *Top scores* takes the $K$ names that score highest, and *stochastic greedy* looks at a random sample of names in each step. The published run has this table on the [stitched model](../book/backbone.md).
+
+# %% tags=["remove-input"]
+page.table(cheaper)
 
 # %% [markdown]
 # ## How good is each choice before any tuning?
@@ -131,7 +147,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Greedy wins at what it optimises, but that barely reaches the test images: any selector that finds hard names gives about the same stability. The clear result is about Full. Tuning every open name, with no image to hold it in place, halves extensibility. Selection helps mainly by leaving most names alone."
+    "Greedy wins by far at what it optimises, but little of that reaches the test images: it is about a point more stable than a random choice, and three groups cannot confirm even that. Full is no less stable than greedy, though that verdict is a narrow one. The large difference is in extensibility, which Full lowers by several points, since it tunes every open name with no image to hold it in place. Selection helps mainly by leaving most names alone."
 )
 
 # %% [markdown]

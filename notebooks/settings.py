@@ -95,6 +95,22 @@ def without_labels(on, names):
     choose(on, "unlabelled", held_out(everything), unlabelled, ["acc_c"])
 
 
+def small_task(on, name):
+    """MaPLe and CoCoOp, at the size of their own page."""
+    large = run.preset in ("full", "paper")
+    size, count = (10, 2) if large else (5, 1)
+    small = splits.each_group(on.dataset(name), run.seed, size)[-count:]
+    small = [splits.first_names(task, 10 * size) for task in small]
+    small = held_out(
+        small, shots=8 if large else 4, tests=6 if large else 2, tested=2 * size, pixels=True
+    )
+    passes = {"epochs": run.given.epochs or 5, "batch": 4}  # as its authors have
+    deep = {"MaPLe": Search(maple, "lr", 0.003, passes)}
+    if large:
+        deep["MaPLe (U)"] = Search(maple, "lr", 0.003, passes, universe)
+    choose(on, "openness", small, deep | per_image, openness)
+
+
 def longer(tasks, best, names, multiples):
     """Some methods again, at their chosen step size, with fewer and more steps."""
     methods = {
@@ -118,6 +134,7 @@ searches = {
     "Linear probe": Search(linear_probe, "c", 1),
 }
 context = {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}
+per_image = {"CoCoOp": Search(cocoop, "lr", 0.001, {"epochs": run.given.epochs or 5, "batch": 1})}
 few_shot = ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]
 
 # %% tags=["fits"]
@@ -133,6 +150,7 @@ if on.backbone != run.backbone:
     if small:
         weak = {"Linear probe": Search(linear_probe, "c", 1000)}  # from 1, its trials run out
         choose(run, "fine", small, searches | weak, openness)
+        small_task(run, harder[-1])
     unseen = held_out([run.unseen(coarse, None, 10)])
     choose(run, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
     choose(run, "unseen", unseen, pooled, both_sides)
@@ -155,7 +173,6 @@ longer(last, best, ["Names", "SVFT", "CoOp"], (0.2, 0.5, 1, 2, 4))
 unreported = run.usual([coarse, "tiny-entity13"], paper=[coarse], smoke=[coarse])
 unseen = held_out([on.unseen(name, None, 15) for name in unreported])
 renamed = [splits.nonsense(task) for task in unseen]
-per_image = {"CoCoOp": Search(cocoop, "lr", 0.001, {"epochs": run.given.epochs or 5, "batch": 1})}
 choose(on, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
 choose(on, "unseen", unseen, pooled, both_sides)
 choose(on, "nonsense", renamed, {name: searches[name] for name in few_shot}, both_sides)
@@ -165,19 +182,8 @@ choose(on, "unseen", held_out(few, shots=4, tests=5), per_image, both_sides)
 # All of CIFAR-100 is slow.
 without_labels(on, unreported[-1:] if run.preset == "book" else unreported)
 
-if fine:  # the small task of the page on MaPLe and CoCoOp
-    large = run.preset in ("full", "paper")
-    size, count = (10, 2) if large else (5, 1)
-    small = splits.each_group(on.dataset(fine[0]), run.seed, size)[-count:]
-    small = [splits.first_names(task, 10 * size) for task in small]
-    small = held_out(
-        small, shots=8 if large else 4, tests=6 if large else 2, tested=2 * size, pixels=True
-    )
-    passes = {"epochs": run.given.epochs or 5, "batch": 4}  # as its authors have
-    deep = {"MaPLe": Search(maple, "lr", 0.003, passes)}
-    if large:
-        deep["MaPLe (U)"] = Search(maple, "lr", 0.003, passes, universe)
-    choose(on, "openness", small, deep | per_image, openness)
+if fine:
+    small_task(on, fine[-1])
 trials, convergence = pd.concat(found, ignore_index=True), pd.concat(lengths, ignore_index=True)
 
 # %% tags=["remove-input"]
@@ -206,13 +212,13 @@ page.answer(
 #
 # | Tasks | Targets | Score |
 # |---|---|---|
-# | `openness` | Four groups of CIFAR-100 and one of Birds; the `full` preset adds one of Butterflies. For CoOp (U), only CIFAR-100's; for MaPLe and CoCoOp, their small task | The mean of Acc-C, Acc-S and Acc-E, so that a method cannot win by giving target names to everything |
+# | `openness` | Four groups of CIFAR-100 and one of Birds; the `full` preset adds one of Butterflies. For CoOp (U), only CIFAR-100's; for MaPLe and CoCoOp, a task as small as [their own](reduced_size.ipynb) | The mean of Acc-C, Acc-S and Acc-E, so that a method cannot win by giving target names to everything |
 # | `fine` | For the pages on fine-grained classes. On the stitched model, that group of Birds, and in the `full` preset Butterflies' too; on SigLIP, which names nearly every bird, ten Butterflies | The same |
 # | `unseen` | The out-of-distribution classes of CIFAR-100 and Entity13, which GTMA's few-shot tables leave out | The mean of OOD and Open accuracy |
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
 #
-# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100, `fine`, `unseen` on ten of CIFAR-100's classes, and `unlabelled`.
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100 (five Butterflies for MaPLe and CoCoOp), `fine`, `unseen` on ten of CIFAR-100's classes, and `unlabelled`.
 
 # %% tags=["remove-input"]
 for model, part in table.groupby("Backbone", sort=False):

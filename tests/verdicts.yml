@@ -11,8 +11,8 @@ ablation_gtma:
 ablation_selector:
   random: cannot be told
   bi-search: cannot be told
-  full: cannot be told
-  extensibility: does not hold
+  full: does not hold
+  extensibility: cannot be told
 ablation_svft:
   reselect: holds
   per_class: cannot be told
