@@ -42,9 +42,8 @@ results = run.fit(tasks, compared)
 
 # The authors' own recipe is long, so only the published run tries it, on a few groups.
 sgd = {"SVFT, authors' SGD": partial(as_published, trained=svft, changes={})}
-stand_in = run.stand_in()
-few = stand_in.tasks(dataset, [False] * run.usual(2, full=5)) if run.as_published else []
-recipes = run.fit(few, {"Zero-shot": zero_shot, "SVFT": stand_in.tuned(svft)} | sgd, own=False)
+few = tasks[: run.usual(2, full=5)] if run.as_published else []
+recipes = run.fit(few, {"Zero-shot": zero_shot, "SVFT": compared["SVFT"]} | sgd, own=False)
 
 # %% tags=["remove-input"]
 
@@ -107,7 +106,7 @@ if len(recipes):
     page.say(
         "## With the authors' optimiser\n\nThe book tunes with Adam at a searched step size. "
         "The paper uses 200 epochs of stochastic gradient descent (SGD), at a step size made for CLIP. "
-        "That takes ten times as long, so this table has both on the first few groups only, and on the backbone that its note names."
+        "That takes ten times as long, so this table has both on the first few groups only."
     )
     page.table(recipes, [*OPENNESS, "train_loss"])
 
@@ -121,7 +120,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. [Tuning the target names against all names](takeaway_universe.ipynb) at the same step size does about as well. SVFT is no more extensible than plain name tuning, with or without the orthogonality term. On the stitched model the authors' step size is too small, and hardly moves the names; it has not been tried on SigLIP."
+    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. [Tuning the target names against all names](takeaway_universe.ipynb) at the same step size does about as well. SVFT is no more extensible than plain name tuning, with or without the orthogonality term. The authors' own recipe leaves SigLIP almost where it started, even on the shots. Its step size was made for CLIP, whose token embeddings are [several times shorter](../book/backbone.md), so this is a reason to search the step size, and no evidence against SVFT."
 )
 
 # %% [markdown]
