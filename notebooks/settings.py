@@ -106,8 +106,8 @@ def small_task(on, name):
     )
     passes = {"epochs": run.given.epochs or 5, "batch": 4}  # as its authors have
     deep = {"MaPLe": Search(maple, "lr", 0.003, passes)}
-    if large:
-        deep["MaPLe (U)"] = Search(maple, "lr", 0.003, passes, universe)
+    if large or on.backbone != "stitched-vit":  # on SigLIP, MaPLe's own step can make it collapse
+        deep["MaPLe (U)"] = Search(maple, "lr", 0.001, passes, universe)
     choose(on, "openness", small, deep | per_image, openness)
 
 
