@@ -40,11 +40,11 @@ from vocabscale.methods.names import tune_names
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit", paper=OPENAI)
+run = Run(globals(), paper=OPENAI)
 if run.preset == "smoke" and dataset is None:
     scratch = tempfile.TemporaryDirectory()
     dataset = str(miniature(f"{scratch.name}/colours", ["red", "yellow", "green", "blue"], 2))
-dataset = run.choose("dataset", dataset, "birds150", paper="birds525")
+dataset = run.choose("dataset", dataset, "butterflies100", paper="birds525")
 targets = run.choose("targets", targets, 5, full=10, paper=25, smoke=2)
 names = run.choose("names", names, 50, full=100, paper=525)
 sizes = {
@@ -54,38 +54,54 @@ sizes = {
     "pixels": True,
 }
 groups = run.count("groups", groups, 3, full=12, paper=3)
-tasks = [splits.first_names(task, names) for task in run.tasks(dataset, groups, targets, **sizes)]
+
+
+def small_tasks(on, name):
+    return [splits.first_names(task, names) for task in on.tasks(name, groups, targets, **sizes)]
+
+
+tasks = small_tasks(run, dataset)
 compared = {
     "Zero-shot": zero_shot,
-    "CoOp": run.tuned(coop),
+    "CoOp": run.tuned(coop, "fine"),
     "CoCoOp": run.tuned(cocoop),
-    "CLIP-Adapter (U)": run.tuned(clip_adapter, universe=True),
+    "CLIP-Adapter (U)": run.tuned(clip_adapter, "fine", universe=True),
     "MaPLe": run.tuned(maple),
     "MaPLe (U)": run.tuned(maple, universe=True),
-    "Names": run.tuned(tune_names),
-    "SVFT": run.tuned(svft),
+    "Names": run.tuned(tune_names, "fine"),
+    "SVFT": run.tuned(svft, "fine"),
 }
+if run.as_published and run.preset == "book":  # the costliest fit is made only on the stand-in
+    del compared["MaPLe (U)"]
 results = run.fit(tasks, compared)
 
 # %% tags=["fits"]
-# Why is MaPLe erratic? Hold the targets fixed, and vary the seed and the step size.
-steps = {f"Adam, {lr:g}": run.tuned(maple, change={"lr": lr}) for lr in (0, 1e-4, 1e-3, 1e-2)}
-steps["Authors' SGD"] = partial(as_published, trained=maple, changes={})
-repeats = run.repeated(tasks[:1], seeds=5)
-erratic = run.fit(repeats if run.as_published and run.preset == "full" else [], steps, own=False)
+# Why is MaPLe erratic? Only the published run asks: it varies the training, and then the seed.
+stand_in = run.stand_in()
+studied = small_tasks(stand_in, "birds150") if run.as_published else []
+hasty = {"epochs": 2, "batch": 2, "lr": 0.01}
+trainings = {
+    "MaPLe": stand_in.tuned(maple),
+    "MaPLe, authors' SGD": partial(as_published, trained=maple, changes={}),
+    "MaPLe, short": stand_in.tuned(maple, change=hasty),
+    "MaPLe (U)": stand_in.tuned(maple, universe=True),
+    "MaPLe (U), short": stand_in.tuned(maple, change=hasty, universe=True),
+    "SVFT": stand_in.tuned(svft),
+}
+by_training = run.fit(studied, trainings, own=False)
+by_seed = run.fit(run.repeated(studied, seeds=3), {"MaPLe": trainings["MaPLe"]}, own=False)
 
 # %% tags=["remove-input"]
-
+from vocabscale.files import replacing
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import OPENNESS, Page
+from vocabscale.lab.report import OPENNESS, Page, short
 from vocabscale.lab.summary import gain, means, with_adversaries
 from vocabscale.lab.verdicts import claim
 
 page = Page(run)
-from vocabscale.files import replacing
-
 results = with_adversaries(results)
 mean = means(results)
+against_all = results if "MaPLe (U)" in compared else with_adversaries(by_training)
 claims = [
     claim(
         "maple", "SVFT is more stable than MaPLe", "Fig. 4", gain(results, "SVFT", "MaPLe", "acc_s")
@@ -100,7 +116,8 @@ claims = [
         "adversarial",
         "On V + S*, SVFT beats MaPLe trained with all names",
         "+36.6",
-        gain(results, "SVFT", "MaPLe (U)", "adversarial"),
+        gain(against_all, "SVFT", "MaPLe (U)", "adversarial"),
+        model=short(against_all.backbone[0]),
     ),
 ]
 page.answer(
@@ -111,9 +128,9 @@ if out:
         results.to_csv(temporary, index=False)
 
 # %% [markdown]
-# Two of the paper's [baselines](../book/baselines.md) are far more costly than the rest. MaPLe learns prompts inside both towers, so it needs pixels and gradients through the image tower. CoCoOp makes a context for each image, so it needs a text pass for each image and name. This page therefore runs every method on one smaller task, with fewer targets, names and shots than [the full one](curves_fine_grained.ipynb); that is why its figures differ from that page's. Fitting it again needs the birds' images, in the folder that `data` names.
+# Two of the paper's [baselines](../book/baselines.md) are far more costly than the rest. MaPLe learns prompts inside both towers, so it needs pixels and gradients through the image tower. CoCoOp makes a context for each image, so it needs a text pass for each image and name. This page therefore runs every method on one smaller task, with fewer targets, names and shots than [the full one](curves_fine_grained.ipynb); that is why its figures differ from that page's. The paper's figures are for birds. The published run takes butterflies, since SigLIP names nearly every bird and would leave the methods no room to differ. Fitting it again needs the dataset's images, in the folder that `data` names.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over target groups."}, "image": {"alt": "Dot plots of closed accuracy, stability, extensibility and capture for eight methods on the small task."}}
+# %% tags=["remove-input"] mystnb={"figure": {"caption": "Means and standard deviations over target groups."}, "image": {"alt": "Dot plots of closed accuracy, stability, extensibility and capture for each method on the small task."}}
 plots.dots(results)
 
 # %% [markdown]
@@ -124,12 +141,19 @@ page.say(
     f"Each task has {len(tasks[0].groups[0])} targets among {sum(map(len, tasks[0].groups))} names."
 )
 page.table(results, [*OPENNESS, "adversarial"], quoted.FULL_VOCABULARY)
-if len(erratic):
+if studied:
     page.say(
-        "## What makes MaPLe erratic?\n\nHere the targets stay the same, and only the seed changes, which draws the shots and the prompts' start. "
-        "At a step size of 0 the prompts keep that random start."
+        "## What makes MaPLe erratic?\n\nAbove, MaPLe has its authors' batches and number of passes over the shots, with Adam at a searched step size. "
+        "This section varies that on birds, and on the backbone that its tables name. The first table sets it beside its authors' own stochastic gradient descent (SGD), and beside a *short* fit of "
+        f"{hasty['epochs']} passes in batches of {hasty['batch']}, at a step size of {hasty['lr']}. The loss is among all names. "
+        "Where the page's first table has no MaPLe (U), the claim about it is judged here."
     )
-    page.table(erratic, [*OPENNESS, "train_loss"])
+    columns = [*OPENNESS, "adversarial", "train_loss"]
+    page.table(with_adversaries(by_training), columns, quoted.FULL_VOCABULARY)
+    page.say(
+        "In the second, each row keeps its targets and changes only the seed, which draws the shots and the prompts' start."
+    )
+    page.table(by_seed, [*OPENNESS, "train_loss"], by=["target", "method"])
 
 # %% [markdown]
 # ## Verdict
@@ -141,8 +165,8 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Three groups of so small a task cannot rank these methods, and one test image is worth several points. MaPLe is erratic from group to group. It gets fewer passes over the shots than its authors give it, its searched step size is large, and the stitched text tower has fewer layers than its usual depth. We have not established which of these is the cause, so read its figures as a floor."
+    "SVFT is far more stable than MaPLe and CoCoOp, as the paper says, but they never see an open name in training, and SVFT captures many more of the other classes' images. Once MaPLe is trained against all names, the paper's large gap does not appear on the stitched model, unless MaPLe's fit is cut short. The task is small, so one test image is worth several points.\n\nMaPLe is erratic mainly because its fit is easily left unfinished: with a short fit or its authors' step size, it does not even separate the targets well. At the searched step size two groups are steady over seeds, and one still depends on the seed. The usable range is narrow, too. In [the search on SigLIP](settings.ipynb), the next step size above the chosen one makes MaPLe collapse."
 )
 
 # %% [markdown]
-# Data: Birds (Gerald Piosenka).
+# Data: Birds and Butterflies (Gerald Piosenka), with the names of Rare Species (Stevens et al. 2024).

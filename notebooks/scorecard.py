@@ -67,7 +67,7 @@ note(
 
 # %% tags=["remove-input"]
 page.remark(
-    "In plain words, and on SigLIP:\n\n1. Accuracy does fall as names join, here and on every other model that we tried.\n2. Training against open names, as SVFT does, wins back most of that fall, and gives a target name to a few more images of other classes.\n3. The first paper's gains in extensibility do not appear, and its orthogonality term does little at the published weight.\n4. GTMA's pseudo-words beat poor names by far, as other few-shot methods do, and are worse than good names. Of its four parts only the optimisation helps. Five datasets are too few to settle most of its claims.\n5. A classifier with a calibrated margin is as stable as SVFT, and needs no text tower."
+    "In plain words, and on SigLIP:\n\n1. Accuracy does fall as names join, here and on every other model that we tried.\n2. Training against open names, as SVFT does, wins back most of that fall, and gives a target name to more images of other classes: a few more on CIFAR-100, and most of them on butterflies.\n3. The first paper's gains in extensibility do not appear, and its orthogonality term does little at the published weight.\n4. GTMA's pseudo-words beat poor names by far, as other few-shot methods do, and are worse than good names. Of its four parts only the optimisation helps. Five datasets are too few to settle most of its claims.\n5. A classifier with a calibrated margin is as stable as SVFT, and needs no text tower."
 )
 
 # %% [markdown]

@@ -82,8 +82,8 @@ modal_asymmetry:
   asymmetry: holds
   per_image: cannot be told
 reduced_size:
-  maple: cannot be told
-  cocoop: cannot be told
+  maple: holds
+  cocoop: holds
   adversarial: cannot be told
 scaling_law:
   proposition: holds
