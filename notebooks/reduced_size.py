@@ -71,8 +71,6 @@ compared = {
     "Names": run.tuned(tune_names, "fine"),
     "SVFT": run.tuned(svft, "fine"),
 }
-if run.as_published and run.preset == "book":  # the costliest fit is made only on the stand-in
-    del compared["MaPLe (U)"]
 results = run.fit(tasks, compared)
 
 # %% tags=["fits"]
@@ -94,14 +92,13 @@ by_seed = run.fit(run.repeated(studied, seeds=3), {"MaPLe": trainings["MaPLe"]},
 # %% tags=["remove-input"]
 from vocabscale.files import replacing
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import OPENNESS, Page, short
+from vocabscale.lab.report import OPENNESS, Page
 from vocabscale.lab.summary import gain, means, with_adversaries
 from vocabscale.lab.verdicts import claim
 
 page = Page(run)
 results = with_adversaries(results)
 mean = means(results)
-against_all = results if "MaPLe (U)" in compared else with_adversaries(by_training)
 claims = [
     claim(
         "maple", "SVFT is more stable than MaPLe", "Fig. 4", gain(results, "SVFT", "MaPLe", "acc_s")
@@ -116,8 +113,7 @@ claims = [
         "adversarial",
         "On V + S*, SVFT beats MaPLe trained with all names",
         "+36.6",
-        gain(against_all, "SVFT", "MaPLe (U)", "adversarial"),
-        model=short(against_all.backbone[0]),
+        gain(results, "SVFT", "MaPLe (U)", "adversarial"),
     ),
 ]
 page.answer(
@@ -145,8 +141,7 @@ if studied:
     page.say(
         "## What makes MaPLe erratic?\n\nAbove, MaPLe has its authors' batches and number of passes over the shots, with Adam at a searched step size. "
         "This section varies that on birds, and on the backbone that its tables name. The first table sets it beside its authors' own stochastic gradient descent (SGD), and beside a *short* fit of "
-        f"{hasty['epochs']} passes in batches of {hasty['batch']}, at a step size of {hasty['lr']}. The loss is among all names. "
-        "Where the page's first table has no MaPLe (U), the claim about it is judged here."
+        f"{hasty['epochs']} passes in batches of {hasty['batch']}, at a step size of {hasty['lr']}. The loss is among all names."
     )
     columns = [*OPENNESS, "adversarial", "train_loss"]
     page.table(with_adversaries(by_training), columns, quoted.FULL_VOCABULARY)
@@ -165,7 +160,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "SVFT is far more stable than MaPLe and CoCoOp, as the paper says, but they never see an open name in training, and SVFT captures many more of the other classes' images. Once MaPLe is trained against all names, the paper's large gap does not appear on the stitched model, unless MaPLe's fit is cut short. The task is small, so one test image is worth several points.\n\nMaPLe is erratic mainly because its fit is easily left unfinished: with a short fit or its authors' step size, it does not even separate the targets well. At the searched step size two groups are steady over seeds, and one still depends on the seed. The usable range is narrow, too. In [the search on SigLIP](settings.ipynb), the next step size above the chosen one makes MaPLe collapse."
+    "SVFT is far more stable than MaPLe and CoCoOp, as the paper says, but they never see an open name in training, and SVFT captures many more of the other classes' images. Once MaPLe is trained against all names, it comes within a few points of SVFT and captures about as much. A gap as large as the paper's appears only on the stitched model, when MaPLe's fit is cut short. The task is small, so one test image is worth several points.\n\nMaPLe is erratic mainly because its fit is easily left unfinished: with a short fit or its authors' step size, it does not even separate the targets well. At the searched step size two groups are steady over seeds, and one still depends on the seed. The usable range is narrow, too. In [the search on SigLIP](settings.ipynb), the next step size above the chosen one makes MaPLe collapse."
 )
 
 # %% [markdown]

@@ -111,6 +111,16 @@ def small_task(on, name):
     choose(on, "openness", small, deep | per_image, openness)
 
 
+def unseen_classes(on, names, side):
+    """GTMA's task with real and with made-up names, and a smaller one for CoCoOp."""
+    unseen = held_out([on.unseen(name, None, side) for name in names])
+    few_shot = {name: searches[name] for name in ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]}
+    choose(on, "unseen", unseen, few_shot | pooled, both_sides)
+    choose(on, "nonsense", [splits.nonsense(task) for task in unseen], few_shot, both_sides)
+    few = [on.unseen(name, None, run.usual(5, full=15)) for name in names]
+    choose(on, "unseen", held_out(few, shots=4, tests=5), per_image, both_sides)
+
+
 def longer(tasks, best, names, multiples):
     """Some methods again, at their chosen step size, with fewer and more steps."""
     methods = {
@@ -135,10 +145,9 @@ searches = {
 }
 context = {"CoOp (U)": Search(coop, "lr", 0.01, steps, universe)}
 per_image = {"CoCoOp": Search(cocoop, "lr", 0.001, {"epochs": run.given.epochs or 5, "batch": 1})}
-few_shot = ["GTMA", "CoOp", "CLIP-Adapter", "FSNL"]
 
 # %% tags=["fits"]
-# The published run affords only some of the searches on SigLIP, and makes all on the stand-in.
+# The published run searches on fewer tasks for SigLIP than for the stand-in, which follows.
 on = run.stand_in()
 if on.backbone != run.backbone:
     searches["GTMA"] = word_search(run, gtma)
@@ -151,9 +160,7 @@ if on.backbone != run.backbone:
         weak = {"Linear probe": Search(linear_probe, "c", 1000)}  # from 1, its trials run out
         choose(run, "fine", small, searches | weak, openness)
         small_task(run, harder[-1])
-    unseen = held_out([run.unseen(coarse, None, 10)])
-    choose(run, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
-    choose(run, "unseen", unseen, pooled, both_sides)
+    unseen_classes(run, [coarse], 10)
     without_labels(run, ["tiny-entity13"])
     longer(last, best, ["Names", "SVFT"], (0.5, 1, 2))
 
@@ -171,13 +178,7 @@ longer(last, best, ["Names", "SVFT", "CoOp"], (0.2, 0.5, 1, 2, 4))
 # %% tags=["fits"]
 # GTMA's pages report neither of these datasets.
 unreported = run.usual([coarse, "tiny-entity13"], paper=[coarse], smoke=[coarse])
-unseen = held_out([on.unseen(name, None, 15) for name in unreported])
-renamed = [splits.nonsense(task) for task in unseen]
-choose(on, "unseen", unseen, {name: searches[name] for name in few_shot}, both_sides)
-choose(on, "unseen", unseen, pooled, both_sides)
-choose(on, "nonsense", renamed, {name: searches[name] for name in few_shot}, both_sides)
-few = [on.unseen(name, None, run.usual(5, full=15)) for name in unreported]
-choose(on, "unseen", held_out(few, shots=4, tests=5), per_image, both_sides)
+unseen_classes(on, unreported, 15)
 
 # All of CIFAR-100 is slow.
 without_labels(on, unreported[-1:] if run.preset == "book" else unreported)
@@ -218,7 +219,7 @@ page.answer(
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
 #
-# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes those that SigLIP's pages need: `openness` on two groups of CIFAR-100 (five Butterflies for MaPLe and CoCoOp), `fine`, `unseen` on ten of CIFAR-100's classes, and `unlabelled`.
+# The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes them on fewer tasks: `openness` on two groups of CIFAR-100 (five Butterflies for MaPLe and CoCoOp), and `unseen` and `nonsense` on ten of CIFAR-100's classes (five for CoCoOp).
 
 # %% tags=["remove-input"]
 for model, part in table.groupby("Backbone", sort=False):
