@@ -46,16 +46,14 @@ everything = len(tasks[0].dataset.columns)
 choices["Full"] = {"k": everything, "selector": variants.top_scores, "reselect": False}
 
 
-def with_selectors(on, names, lam=0):
-    return {name: on.tuned(svft, lam=lam, **choices[name]) for name in names}
+def with_selectors(names, lam=0):
+    return {name: run.tuned(svft, lam=lam, **choices[name]) for name in names}
 
 
 published = ["Greedy", "Bi-search", "Random", "Full"]
-results = run.fit(tasks, {"Zero-shot": zero_shot} | with_selectors(run, published))
-orthogonal = run.fit(tasks, with_selectors(run, published, lam=1), own=False)
-stand_in = run.stand_in()
-shortcuts = with_selectors(stand_in, ["Greedy", "Stochastic greedy", "Top scores"])
-cheaper = run.fit(stand_in.tasks(dataset, groups), shortcuts, own=False)
+results = run.fit(tasks, {"Zero-shot": zero_shot} | with_selectors(published))
+orthogonal = run.fit(tasks, with_selectors(published, lam=1), own=False)
+cheaper = run.fit(tasks, with_selectors(["Greedy", "Stochastic greedy", "Top scores"]), own=False)
 
 # %% tags=["remove-input"]
 import pandas as pd
@@ -115,7 +113,7 @@ page.table(orthogonal)
 # %% [markdown]
 # ## Would a cheaper choice do?
 #
-# The paper does not try these two. *Top scores* takes the $K$ names that score highest, and *stochastic greedy* looks at a random sample of names in each step. The published run has this table on the [stitched model](../book/backbone.md).
+# The paper does not try these two. *Top scores* takes the $K$ names that score highest, and *stochastic greedy* looks at a random sample of names in each step.
 
 # %% tags=["remove-input"]
 page.table(cheaper)
@@ -147,7 +145,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Greedy wins by far at what it optimises, but little of that reaches the test images: it is about a point more stable than a random choice, and three groups cannot confirm even that. Full is no less stable than greedy, though that verdict is a narrow one. The large difference is in extensibility, which Full lowers by several points, since it tunes every open name with no image to hold it in place. Selection helps mainly by leaving most names alone."
+    "Greedy wins by far at what it optimises, but little of that reaches the test images: it is about a point more stable than a random choice, and three groups cannot confirm even that. Full is no less stable than greedy, though that verdict is a narrow one. The large difference is in extensibility, which Full lowers by several points, since it tunes every open name with no image to hold it in place. Selection helps mainly by leaving most names alone, and simply taking the top scores does as well as greedy."
 )
 
 # %% [markdown]

@@ -41,37 +41,36 @@ datasets = run.choose("datasets", datasets, **UNFAMILIAR)
 shots = run.usual(8, paper=16)
 
 
-def unfamiliar(on, most):
-    most = on.choose("side", side, most, paper=1000, smoke=5)
-    return [on.unseen(name, concepts, most) for name in datasets]
+def unfamiliar(most):
+    most = run.choose("side", side, most, paper=1000, smoke=5)
+    return [run.unseen(name, concepts, most) for name in datasets]
 
 
-def compared(on, suite):
+def compared(suite):
     return {
         "Zero-shot": zero_shot,
-        "CoOp": on.tuned(coop, suite),
-        "CLIP-Adapter": on.tuned(clip_adapter, suite),
-        "FSNL": on.tuned(fsnl, suite),
+        "CoOp": run.tuned(coop, suite),
+        "CLIP-Adapter": run.tuned(clip_adapter, suite),
+        "FSNL": run.tuned(fsnl, suite),
         "GTMA, published step": partial(gtma, settings=PUBLISHED),
-        "GTMA, tuned step": on.tuned(gtma, suite),
+        "GTMA, tuned step": run.tuned(gtma, suite),
         "Nearest mean": nearest_mean,
     }
 
 
-unseen = unfamiliar(run, run.usual(10, full=15))
+unseen = unfamiliar(run.usual(10, full=15))
+tasks = run.repeated(unseen, full=3, shots=shots)
 pooled = {
     "GTMA, not purified": run.tuned(gtma, "unseen", purified=False),
     "Nearest mean, not purified": partial(nearest_mean, purified=False),
 }
-results = run.fit(run.repeated(unseen, full=3, shots=shots), compared(run, "unseen") | pooled)
+results = run.fit(tasks, compared("unseen") | pooled)
 
 # %% tags=["fits"]
-stand_in = run.stand_in()
-tasks = run.repeated(unfamiliar(stand_in, 15), seeds=2, full=3, shots=shots)
-control = run.fit([splits.nonsense(task) for task in tasks], compared(stand_in, "nonsense"))
+control = run.fit([splits.nonsense(task) for task in tasks], compared("nonsense"))
 
-small = run.repeated(unfamiliar(stand_in, run.usual(5, full=15)), full=3, shots=4, tests=5)
-with_cocoop = compared(stand_in, "unseen") | {"CoCoOp": stand_in.tuned(cocoop, "unseen")}
+small = run.repeated(unfamiliar(run.usual(5, full=15)), full=3, shots=4, tests=5)
+with_cocoop = compared("unseen") | {"CoCoOp": run.tuned(cocoop, "unseen")}
 reduced = run.fit(tasks if run.preset == "paper" else small, with_cocoop)
 
 # %% tags=["fits"]
@@ -90,7 +89,7 @@ joined = run.fit(run.tasks(first, run.count("", None, 10, full=16)), both_papers
 import pandas as pd
 
 from vocabscale.lab import plots, quoted
-from vocabscale.lab.report import SEEN_UNSEEN, Page, note, short
+from vocabscale.lab.report import SEEN_UNSEEN, Page, note
 from vocabscale.lab.summary import gain, gains, means
 from vocabscale.lab.verdicts import claim
 
@@ -134,14 +133,12 @@ claims = [
         "At a tuned step, GTMA beats CoCoOp on Open (fewer images)",
         "+0.2 to +13.9",
         gain(reduced, tuned, "CoCoOp", "open"),
-        model=short(reduced.backbone[0]),
     ),
     claim(
         "nonsense",
         "At a tuned step, GTMA has the best Open accuracy on nonsense names",
         "not tested",
         gains(control, tuned, baselines, "open"),
-        model=short(control.backbone[0]),
     ),
     claim(
         "anchors",
@@ -184,7 +181,7 @@ page.table(results, SEEN_UNSEEN, quoted.FEW_SHOT, by=["dataset", "method"])
 #
 # ## With names that are surely unseen
 #
-# A class that counts as OOD may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is at chance. GTMA never reads the name, so this can only lower its rivals. Every method's step size is searched again for this case. The published run has this table and the next on the [stitched model](../book/backbone.md).
+# A class that counts as OOD may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is at chance. GTMA never reads the name, so this can only lower its rivals. Every method's step size is searched again for this case.
 
 # %% tags=["remove-input"]
 page.table(control, SEEN_UNSEEN)
@@ -192,7 +189,7 @@ page.table(control, SEEN_UNSEEN)
 # %% [markdown]
 # ## With CoCoOp
 #
-# CoCoOp needs a text pass for each image and name. Outside the `paper` preset it therefore gets fewer shots and five test images a class, and so does every other method in this table.
+# CoCoOp needs a text pass for each image and name. Outside the `paper` preset it therefore gets four shots and five test images a class, and in the published run five classes on each side. So does every other method in this table.
 
 # %% tags=["remove-input"]
 page.table(reduced, SEEN_UNSEEN)
@@ -215,7 +212,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On classes that SigLIP names badly, pseudo-words beat the real names by far, but so does every method that learns from the shots. Five datasets cannot rank them on Open accuracy: GTMA wins by a wide margin on butterflies, and loses as widely on satellite images. It is better without purification, and on OOD classes it is behind the plain mean of its own anchors, whose Open accuracy is poor because it captures nearly every other image. On CIFAR-100, whose names SigLIP knows, discarding them makes GTMA worse than zero-shot. At a tuned step [the search is erratic](ablation_gtma.ipynb), and other rounding alone can move one dataset's figure by many points either way."
+    "On classes that SigLIP names badly, pseudo-words beat the real names by far, but so does every method that learns from the shots. Five datasets cannot rank them on Open accuracy: GTMA wins by a wide margin on butterflies, and loses as widely on satellite images. It is better without purification, and on OOD classes it is behind the plain mean of its own anchors, whose Open accuracy is poor because it captures nearly every other image. Made-up names do not put it ahead of CLIP-Adapter either. It is ahead of CoCoOp on average, but not surely so. On CIFAR-100, whose names SigLIP knows, discarding them makes GTMA worse than zero-shot. At a tuned step [the search is erratic](ablation_gtma.ipynb), and other rounding alone can move one dataset's figure by many points either way."
 )
 
 # %% [markdown]

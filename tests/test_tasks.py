@@ -70,6 +70,17 @@ def test_the_hardest_classes_are_chosen_without_test_images_and_nonsense_hides_t
     torch.testing.assert_close(hidden.text[:10], hidden.model.encode_names(hidden.names[:10]))
 
 
+def test_single_images_are_the_same_training_images_plain_and_purified(run):
+    whole = splits.whole(run.dataset("eurosat"), open_names=False)
+    data = whole.dataset.embeddings
+    problem, plain = splits.single_images(whole, 30, purified=False).load()
+    _, purified = splits.single_images(whole, 30, purified=True).load()
+    assert len(problem.label) == 0 and plain.label.bincount().tolist() == [3] * 10
+    taken = [(data.train_image == row.numpy()).all(1).argmax() for row in plain.feature]
+    np.testing.assert_array_equal(plain.feature, data.train_image[taken])
+    np.testing.assert_array_equal(purified.feature, data.train_anchor[taken])
+
+
 def picture(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.new("RGB", (8, 8)).save(path)

@@ -90,6 +90,12 @@ def hardest(dataset: Dataset, side: int) -> Task:
     return Task(dataset, [order[:side], order[-side:]], "split by zero-shot accuracy")
 
 
+def single_images(task: Task, count: int, purified: bool) -> Task:
+    """No shots, and about `count` tests. They are training images, as only those have anchors."""
+    each = -(-count // len(task.groups[0]))
+    return replace(task, shots=0, tests=each, tested=count, validate=True, anchors=purified)
+
+
 def nonsense(task: Task) -> Task:
     """The task with made-up words of three syllables for its targets, which no model has seen."""
     syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
