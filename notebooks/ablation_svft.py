@@ -25,7 +25,7 @@ from vocabscale.lab.run import Run
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 
-run = Run(globals(), book="stitched-vit")
+run = Run(globals())
 dataset = run.choose("dataset", dataset, "cifar100", paper="birds525", smoke="eurosat")
 tasks = run.tasks(dataset, run.count("groups", groups, 10, full=16, paper=3))
 compared = {
@@ -87,7 +87,7 @@ page.answer(
 plots.dots(results)
 
 # %% [markdown]
-# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *SC* is the open classes' accuracy among their own names, which only tuning those names can change. A chosen name has no images of its own, so all that the loss can teach it is to stay away from the shots. The target groups are those of [the page on SVFT](svft.ipynb), but the published run is on the cheaper [stitched model](../book/backbone.md), so its figures differ from that page's.
+# Acc-C is the accuracy among the target names alone. Acc-S, stability, is the accuracy on the same images while other groups' names join. Acc-E, extensibility, also counts the images of the groups that join. Capture is the share of other classes' images that get a target name. [The chapter on metrics](../book/metrics.md) defines all four. *SC* is the open classes' accuracy among their own names, which only tuning those names can change. A chosen name has no images of its own, so all that the loss can teach it is to stay away from the shots. The target groups are those of [the page on SVFT](svft.ipynb).
 
 # %% tags=["remove-input"]
 page.table(results, [*OPENNESS, "sc"])
@@ -102,7 +102,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "Every part that makes the open names' pressure stronger, a larger K above all, buys a little more stability with a lot more capture."
+    "No part matters much on SigLIP: every variant keeps most of SVFT's gain in stability, even the one with a single open name for each class. A larger K buys a little more stability with more capture. Freezing the chosen names changes little, and it is the cheapest variant, since only the target names then pass through the text tower."
 )
 
 # %% [markdown]

@@ -14,9 +14,9 @@ ablation_selector:
   full: does not hold
   extensibility: cannot be told
 ablation_svft:
-  reselect: holds
+  reselect: cannot be told
   per_class: cannot be told
-  tuned_s: holds
+  tuned_s: cannot be told
   tuned_e: does not hold
 across_models:
   closed_0: cannot be told
