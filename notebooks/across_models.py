@@ -84,7 +84,7 @@ for method, figures in means(towers[short(run.backbone)]).iterrows():
     note(**{f"{method}.{metric}".lower(): figures[metric] for metric in columns})
 
 # %% [markdown]
-# The book's main experiments are on SigLIP, a real model, and the costliest ones are on the stitched model, which has good image features and weak names; [the page on backbones](../book/backbone.md) describes both. This page gives both models the same target groups and shots, those of [the page on SVFT](svft.ipynb), and judges the main claims on each. Every method has [its own step size](settings.ipynb) for each model.
+# The book's experiments are on SigLIP, a real model, and a few side studies are on the stitched model, which has good image features and weak names; [the page on backbones](../book/backbone.md) describes both. This page gives both models the same target groups and shots, those of [the page on SVFT](svft.ipynb), and judges the main claims on each. Every method has [its own step size](settings.ipynb) for each model.
 #
 # The third model is a file of real CLIP embeddings, which has no text tower to tune. It is not shipped, so its rows need the parameter `clip`. It is of other images and names, with at most three shots a class, so its levels are not comparable with the others'.
 

@@ -19,13 +19,12 @@ refit = False  # ignore the published fits
 export = None  # a folder in which to write the tables as CSV and LaTeX
 
 # %% tags=["fits"]
-from dataclasses import replace
 from functools import partial
 
 from vocabscale.lab import splits
 from vocabscale.lab.run import Run
 from vocabscale.lab.sources import UNFAMILIAR
-from vocabscale.methods.gtma import gtma, gtma_per_image, nearest_mean
+from vocabscale.methods.gtma import gtma_per_image, nearest_mean
 from vocabscale.methods.zero_shot import zero_shot
 
 run = Run(globals())
@@ -38,23 +37,18 @@ unseen = [run.unseen(name, None, run.usual(10, full=15)) for name in datasets]
 hard = run.fit(run.repeated(unseen, seeds=2, full=3, shots=8), compared)
 
 # %% tags=["fits"]
-# Only training images have anchors, so these tests are training images that are not shots.
-images, few = run.choose("images", images, 60, full=200, smoke=5), []
-stand_in = run.stand_in()
-whole = [splits.whole(stand_in.dataset(name), open_names=False) for name in datasets]
-for task in run.repeated(whole, validate=True):
-    each = -(-images // len(task.groups[0]))
-    few.append(replace(task, shots=0, tests=each, tested=images))
-word_for_each = partial(gtma_per_image, **stand_in.tuned(gtma, "unseen").keywords)
-pooled = run.fit(few, {"Zero-shot": zero_shot, "GTMA, not purified": word_for_each}, own=False)
-anchors = [replace(task, anchors=True) for task in few]
-purified = run.fit(anchors, {"GTMA, per image": word_for_each}, own=False)
+images = run.choose("images", images, 60, full=200, smoke=5)
+few = [splits.single_images(task, images, purified=False) for task in run.repeated(whole)]
+plain = {"Zero-shot": zero_shot, "GTMA, not purified": run.tuned(gtma_per_image, "features")}
+pooled = run.fit(few, plain, own=False)
+few = [splits.single_images(task, images, purified=True) for task in run.repeated(whole)]
+purified = run.fit(few, {"GTMA, per image": run.tuned(gtma_per_image, "anchors")}, own=False)
 
 # %% tags=["remove-input"]
 import pandas as pd
 
 from vocabscale.lab import plots
-from vocabscale.lab.report import Page, short
+from vocabscale.lab.report import Page
 from vocabscale.lab.summary import gain, means
 from vocabscale.lab.verdicts import claim
 
@@ -73,7 +67,6 @@ claims = [
         "A pseudo-word for each image beats zero-shot",
         "+15 to +20",
         gain(each, "GTMA, per image", "Zero-shot", "acc_c"),
-        model=short(each.backbone[0]),
     ),
 ]
 page.answer(
@@ -96,7 +89,7 @@ page.table(results, ["acc_c"], by=["dataset", "method"])
 # %% [markdown]
 # ## A pseudo-word for each image
 #
-# The paper's Algorithm 1, as written, fits a pseudo-word to one image. That describes the image, but gives it no label; here the image takes the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt equals the image's own feature, and then its nearest name is the zero-shot answer. The images are a sample of the training images, whose purified anchors are shipped, and the step size is the [tuned one](settings.ipynb). Each image costs twenty passes through the text tower, so the published table is on the stitched model. [The walkthrough](gtma_walkthrough.ipynb) follows one pseudo-word step by step.
+# The paper's Algorithm 1, as written, fits a pseudo-word to one image. That describes the image, but gives it no label; here the image takes the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt equals the image's own feature, and then its nearest name is the zero-shot answer. The images are a sample of the training images, whose purified anchors are shipped, and the step sizes are [searched for this mode](settings.ipynb) on another dataset. Each image costs twenty passes through the text tower, so the sample is small. [The walkthrough](gtma_walkthrough.ipynb) follows one pseudo-word step by step.
 
 # %% tags=["remove-input"]
 page.table(each, ["acc_c"])
@@ -111,7 +104,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "The asymmetry is real, and it does not come from picking hard classes alone: among all classes too, the mean of a few images beats the names on every dataset. It is largest for satellite images and butterflies, and small for birds, whose names SigLIP knows well. A pseudo-word for each image gains nothing on average; the interval cannot rule out a point or two, but it does rule out the paper's figure."
+    "The asymmetry is real, and it does not come from picking hard classes alone: among all classes too, the mean of a few images beats the names on every dataset. It is largest for satellite images and butterflies, and small for birds, whose names SigLIP knows well. A pseudo-word for each image is far worse than zero-shot, even at its own searched step size: ten steps on one token leave the prompt a poor copy of the image. That is a verdict on this book's way from a word to a label, since the paper gives none."
 )
 
 # %% [markdown]

@@ -86,7 +86,7 @@ page.remark(
 # - **No rival is picked by its test score.** A claim to be the best must hold against each rival. Its intervals are widened for the number of rivals (Bonferroni's correction), and the row shows the comparison that decides.
 # - The intervals are not corrected for the number of claims, and the targets of one dataset share their open-class images, so read a narrow verdict with care.
 #
-# A verdict is about the [model](../book/backbone.md) in its row, which is not the papers'. SigLIP is about as accurate as their CLIP. The stitched model's names are far weaker, so its verdicts say less. The quoted figures are the papers', for CLIP. The first paper's Theorem 3, that greedy selection is near-optimal, is [proved](../book/svft.md) and tested instead.
+# A verdict is about the [model](../book/backbone.md) in its row, which is not the papers'. SigLIP is about as accurate as their CLIP. The stitched model, which appears beside it in the last two tables, has far weaker names, so its verdicts say less. The quoted figures are the papers', for CLIP. The first paper's Theorem 3, that greedy selection is near-optimal, is [proved](../book/svft.md) and tested instead.
 #
 # **Not run**, for want of their images: Living17, the full Entity13, Rare Species, Pets, Cars and Action (UCF101). The `paper` preset [reads them](../book/running.md) where they are at hand.
 

@@ -30,7 +30,7 @@ from vocabscale.methods.cocoop import cocoop
 from vocabscale.methods.coop import coop
 from vocabscale.methods.fsnl import fsnl, fsnl_from_clusters
 from vocabscale.methods.grpo import PUBLISHED
-from vocabscale.methods.gtma import gtma, gtma_unlabelled
+from vocabscale.methods.gtma import gtma, gtma_per_image, gtma_unlabelled
 from vocabscale.methods.maple import maple
 from vocabscale.methods.names import tune_names
 from vocabscale.methods.probe import linear_probe
@@ -93,6 +93,14 @@ def without_labels(on, names):
     }
     everything = [splits.whole(on.dataset(name), open_names=False) for name in names]
     choose(on, "unlabelled", held_out(everything), unlabelled, ["acc_c"])
+
+
+def one_by_one(on):
+    """GTMA with a pseudo-word for each image, from its ordinary feature and from its anchor."""
+    everything = run.repeated([splits.whole(on.dataset(coarse), open_names=False)])
+    for suite, purified in {"features": False, "anchors": True}.items():
+        few = [splits.single_images(task, 60, purified) for task in everything]
+        choose(on, suite, few, {"GTMA, per image": word_search(on, gtma_per_image)}, ["acc_c"])
 
 
 def small_task(on, name):
@@ -162,6 +170,7 @@ if on.backbone != run.backbone:
         small_task(run, harder[-1])
     unseen_classes(run, [coarse], 10)
     without_labels(run, ["tiny-entity13"])
+    one_by_one(run)
     longer(last, best, ["Names", "SVFT"], (0.5, 1, 2))
 
 # %% tags=["fits"]
@@ -179,6 +188,7 @@ longer(last, best, ["Names", "SVFT", "CoOp"], (0.2, 0.5, 1, 2, 4))
 # GTMA's pages report neither of these datasets.
 unreported = run.usual([coarse, "tiny-entity13"], paper=[coarse], smoke=[coarse])
 unseen_classes(on, unreported, 15)
+one_by_one(on)
 
 # All of CIFAR-100 is slow.
 without_labels(on, unreported[-1:] if run.preset == "book" else unreported)
@@ -218,6 +228,7 @@ page.answer(
 # | `unseen` | The out-of-distribution classes of CIFAR-100 and Entity13, which GTMA's few-shot tables leave out | The mean of OOD and Open accuracy |
 # | `nonsense` | The same, with made-up names | The same |
 # | `unlabelled` | All classes of Entity13, and in the `full` preset of CIFAR-100 too, with their labels hidden | Accuracy |
+# | `features`, `anchors` | For [a pseudo-word for each image](modal_asymmetry.ipynb): one image from each of sixty classes of CIFAR-100, as it is and purified | Accuracy |
 #
 # The published run makes all of these searches on the stitched model. On SigLIP, where a step costs far more, it makes them on fewer tasks: `openness` on two groups of CIFAR-100 (five Butterflies for MaPLe and CoCoOp), and `unseen` and `nonsense` on ten of CIFAR-100's classes (five for CoCoOp).
 
@@ -244,7 +255,7 @@ if len(convergence):
 
 # %% tags=["remove-input"]
 page.remark(
-    "SVFT's fit does not settle on either model: its loss keeps falling, its capture keeps rising and its extensibility keeps falling. On SigLIP, forty steps are more stable than twenty on these two groups, so the book may understate SVFT's stability, and its capture with it. A longer fit would not be kinder to the paper's claim of extensibility."
+    "SVFT's fit does not settle in twenty steps on either model: its loss keeps falling, its capture keeps rising and its extensibility keeps falling. On SigLIP, forty steps are more stable than twenty on these two groups, so [the page on SVFT](svft.ipynb) repeats its comparison with a far longer fit. There the longer fit is no more stable, and it is less extensible."
 )
 
 # %% [markdown]

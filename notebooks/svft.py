@@ -45,11 +45,21 @@ sgd = {"SVFT, authors' SGD": partial(as_published, trained=svft, changes={})}
 few = tasks[: run.usual(2, full=5)] if run.as_published else []
 recipes = run.fit(few, {"Zero-shot": zero_shot, "SVFT": compared["SVFT"]} | sgd, own=False)
 
+# Would a longer fit change the verdicts?
+steps = 4 * compared["SVFT"].keywords["recipe"].epochs if run.as_published else None
+lengths = {
+    "Names": compared["Names"],
+    "Names, longer": run.tuned(tune_names, change={"epochs": steps}),
+    "SVFT": compared["SVFT"],
+    "SVFT, longer": run.tuned(svft, change={"epochs": steps}),
+}
+longer = run.fit(tasks[:10] if run.as_published else [], lengths, own=False)
+
 # %% tags=["remove-input"]
 
 from vocabscale.lab import plots, quoted
 from vocabscale.lab.report import OPENNESS, Page, note
-from vocabscale.lab.summary import curves, gain, means, samples
+from vocabscale.lab.summary import curves, gain, gains, means, samples
 from vocabscale.lab.verdicts import claim
 
 page = Page(run)
@@ -75,6 +85,22 @@ claims = [
         gain(results, "SVFT + orth", "Names", "acc_e"),
     ),
 ]
+if len(longer):
+    claims += [
+        claim(
+            "stable_longer",
+            "Trained four times as long, SVFT loses under 2 points among all names",
+            "within 2 (Rare Species)",
+            samples(longer, "SVFT, longer", "drop"),
+            below=2,
+        ),
+        claim(
+            "stability_longer",
+            "Trained four times as long, SVFT is more stable than plain name tuning",
+            "Fig. 4",
+            gains(longer, "SVFT, longer", ["Names", "Names, longer"], "acc_s"),
+        ),
+    ]
 page.answer(
     f"{claims[1].answer}: with other names beside the targets, SVFT's accuracy is {mean.acc_s['SVFT']:.1f}%, "
     f"against {mean.acc_s['Names']:.1f}% for plain name tuning and {mean.acc_s['Zero-shot']:.1f}% with no tuning."
@@ -102,6 +128,12 @@ page.say(
     f"where zero-shot gives one to {mean.capture['Zero-shot']:.1f}%. "
     "[The frontier](frontier.ipynb) asks whether that is a better trade than a simple margin gives."
 )
+if len(longer):
+    page.say(
+        f"## With a longer fit\n\nA method that is stopped early may not show what it can do. Here both tuned methods also take {steps} steps, "
+        "four times as many, at the same step size. The loss is the cross-entropy on the shots among all names, which only SVFT tries to lower."
+    )
+    page.table(longer, [*OPENNESS, "drop", "train_loss"], decimals=2)
 if len(recipes):
     page.say(
         "## With the authors' optimiser\n\nThe book tunes with Adam at a searched step size. "
@@ -120,7 +152,7 @@ page.verdicts(*claims)
 
 # %% tags=["remove-input"]
 page.remark(
-    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. [Tuning the target names against all names](takeaway_universe.ipynb) at the same step size does about as well. SVFT is no more extensible than plain name tuning, with or without the orthogonality term. The authors' own recipe leaves SigLIP almost where it started, even on the shots. Its step size was made for CLIP, whose token embeddings are [several times shorter](../book/backbone.md), so this is a reason to search the step size, and no evidence against SVFT."
+    "On SigLIP, SVFT removes most of what the open names cost the targets, and takes only a few more of the other classes' images for it. [Tuning the target names against all names](takeaway_universe.ipynb) at the same step size does about as well. SVFT is no more extensible than plain name tuning, with or without the orthogonality term.\n\nThe short fit does not hold SVFT back. With four times the steps its loss is nearly zero and its drop is within the paper's two points, but its stability is no higher: the drop narrows partly because Acc-C falls. Its capture doubles, and its extensibility falls below zero-shot's. The authors' own recipe leaves SigLIP almost where it started, even on the shots. Its step size was made for CLIP, whose token embeddings are [several times shorter](../book/backbone.md), so this is a reason to search the step size, and no evidence against SVFT."
 )
 
 # %% [markdown]

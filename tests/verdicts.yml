@@ -80,7 +80,7 @@ guarantee:
   cross_fitted: holds
 modal_asymmetry:
   asymmetry: holds
-  per_image: cannot be told
+  per_image: does not hold
 reduced_size:
   maple: holds
   cocoop: holds
@@ -93,6 +93,8 @@ svft:
   stable: cannot be told
   stability: holds
   extensibility: does not hold
+  stable_longer: holds
+  stability_longer: cannot be told
 table_backbones:
   gap: holds
   accuracy: holds
