@@ -203,7 +203,7 @@ page.answer(f"Use the gated classifier, and read its capture. {' '.join(sentence
 #
 # ## Every method, at an equal drop
 #
-# Acc-C is the accuracy among the targets. *Capture at a drop of 5* is the least capture at which a method loses no more than five points to the open names. That margin is chosen in hindsight for every method alike, ours too, so no method gains from its own. Read it beside Acc-C, since a method that is seldom right can turn most images away within five points. Tip-Adapter and the Gaussian discriminant choose their weights exactly as the gated classifier does, and the trained [baselines](../book/baselines.md) have [their own search](settings.ipynb), which this page repeats for the probe and the adapter on each model, with more steps. The methods that run the text tower appear where their fits are stored, which for SigLIP is on ten groups of CIFAR-100; the preset `full` computes them all.
+# Acc-C is the accuracy among the targets. *Capture at a drop of 5* is the least capture at which a method loses no more than five points to the open names. That margin is chosen in hindsight for every method alike, ours too, so no method gains from its own. Read it beside Acc-C, since a method that is seldom right can turn most images away within five points. Tip-Adapter and the Gaussian discriminant choose their weights exactly as the gated classifier does, and the trained [baselines](../book/baselines.md) have [their own search](settings.ipynb), which this page repeats for the probe and the adapter on each model, with more steps. The methods that run the text tower appear where their fits are stored, which for SigLIP is on ten groups of CIFAR-100 and three of Butterflies; the preset `full` computes them all.
 
 # %% tags=["remove-input"] mystnb={"figure": {"caption": "Each method on each model. Where a model has datasets that the gated classifier was not designed on, only those are shown. Higher is better on the left, and lower on the right. Bars are one standard deviation over sets of targets. A method that was fitted on only some of the sets is in the tables alone."}, "image": {"alt": "Accuracy among the targets, and capture at an equal drop, for each method and model."}}
 shown = pd.concat(
@@ -328,7 +328,7 @@ page.show(
 #
 # ## Verdict
 #
-# These claims are this book's own. Each figure is the gated classifier's less a rival's, in points, and must hold against every rival, or at every number of shots. The [scorecard](scorecard.ipynb) states the rule.
+# These claims are this book's own. Each figure is the gated classifier's less a rival's, in points, and must hold against every rival, or at every number of shots. A rival that is stored for only a few sets of targets gives a wide interval, and can alone leave a claim untold. The [scorecard](scorecard.ipynb) states the rule.
 
 # %% tags=["remove-input"]
 claims = []

@@ -133,7 +133,7 @@ takeaway_universe:
 which_method:
   acc_c_0: holds
   acc_universe_0: holds
-  best_0: holds
+  best_0: cannot be told
   capture_0: cannot be told
   acc_c_1: holds
   acc_universe_1: holds
