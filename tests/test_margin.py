@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from vocabscale import InputError
 from vocabscale.methods.held_out import HeldOut, by_refits, folds
 from vocabscale.methods.margin import (
+    NAMED,
     least_drop,
     margin_for_drop,
     margin_for_share,
@@ -41,6 +42,24 @@ def test_the_margin_for_a_share_rises_as_open_names_crowd_in(problem):
     crowds = (torch.full((24,), nearer) for nearer in (0.0, 1.0, 50.0))
     margins = [margin_for_share(replace(held, nearer=nearer), 25) for nearer in crowds]
     assert margins[0] < margins[1] < margins[2]
+
+
+def test_the_margin_for_a_share_is_where_the_weighted_densities_cross(problem):
+    held, generator = prototype(problem).left_out, torch.Generator().manual_seed(0)
+    inside, outside = (torch.randn(24, generator=generator) for _ in range(2))
+    inside, outside = ((each - each.mean()) / each.std() for each in (inside, outside))
+    held = replace(
+        held,
+        logits=F.one_hot(held.label) * (1002 + inside[:, None]),
+        as_open=999 + outside,
+        best_open=torch.full((24,), 1000.0),
+        plain_open=torch.full((24,), 1000.0),
+        nearer=torch.full((24,), 1e6),
+        like=torch.ones(24),
+    )
+    for share in (10, 25, 50):  # for unit normal laws at 2 and -1
+        expected = 0.5 + np.log(NAMED * (100 - share) / share) / 3
+        assert margin_for_share(held, share) == pytest.approx(expected, abs=0.03)
 
 
 def test_leave_one_out_equals_refitting(problem):

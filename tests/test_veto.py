@@ -10,16 +10,18 @@ from serving import logits, served, world
 import vocabscale
 from vocabscale.methods.gated import gated
 from vocabscale.methods.margin import with_margin
-from vocabscale.methods.veto import Veto, risk
+from vocabscale.methods.veto import POOLING, Veto, leads, risk
 
 
-def veto_of(problem):
+def veto_of(problem, weight=1.0, pooling=POOLING):
     return Veto(
         feature=problem.feature,
         label=problem.label,
         text=problem.text,
         is_open=torch.arange(len(problem.text)) >= problem.targets,
         scale=problem.scale,
+        weight=weight,
+        pooling=pooling,
     )
 
 
@@ -27,41 +29,48 @@ def posed(data):
     return vocabscale.Problem.from_embeddings(data.text, data.train_image, data.train_label)
 
 
-def test_the_chances_are_those_of_scipys_t_test():
+def test_the_chances_run_from_scipys_t_test_to_that_of_a_regression():
     data = world(30, shots=5)
     problem, image = posed(data), F.normalize(torch.from_numpy(data.image))
     target, rival = torch.arange(len(image)) % 6, 6 + torch.arange(len(image)) % 24
-    expected = []
+    alone, together = [], []
     for row, c, j in zip(image, target, rival, strict=True):
         direction = problem.text[j] - problem.text[c]
-        gaps = problem.image[problem.label == c] @ direction
-        test = stats.ttest_ind([row @ direction], gaps, alternative="greater")
-        expected.append(test.pvalue)
-    chances = veto_of(problem).chance(image, target, rival, rival >= 0)
-    assert chances.tolist() == pytest.approx(expected, abs=1e-4)
+        gap, gaps = float(row @ direction), (problem.image @ direction).numpy()
+        alone.append(stats.ttest_ind([gap], gaps[problem.label == c], alternative="greater").pvalue)
+        means, (squares,), *_ = np.linalg.lstsq(np.eye(6)[problem.label], gaps)
+        together.append(stats.t.sf(gap, 24, means[c], (squares / 24 * 1.2) ** 0.5))
+    for pooling, expected in ((0, alone), (1e6, together)):
+        chances = veto_of(problem, pooling=pooling).chance(image, target, rival, rival >= 0)
+        assert chances.tolist() == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("shots", [2, 4, 16])
-def test_a_target_is_vetoed_by_one_name_with_the_stated_risk(shots):
+def test_a_target_is_vetoed_by_one_name_with_at_most_the_stated_risk(shots):
     generator, count = torch.Generator().manual_seed(0), 2000
     text = F.normalize(torch.randn(count + 1, 32, generator=generator))
     label, target = torch.arange(count).repeat(shots), torch.arange(count)
     feature, image = (
-        text[y] + 0.1 * torch.randn(len(y), 32, generator=generator) for y in (label, target)
+        1 + text[y] + 0.1 * torch.randn(len(y), 32, generator=generator) for y in (label, target)
     )
-    veto = veto_of(vocabscale.Problem.from_embeddings(text, feature, label))
-    chances = veto.chance(F.normalize(image), target, torch.full_like(target, count), target >= 0)
-    assert float((chances < risk(25)).double().mean()) == pytest.approx(0.025, abs=0.012)
+    problem, vetoed = vocabscale.Problem.from_embeddings(text, feature, label), []
+    for veto in (veto_of(problem, pooling=0), veto_of(problem)):
+        chances = veto.chance(F.normalize(image), target, target * 0 + count, target >= 0)
+        vetoed.append(float((chances < risk(25)).double().mean()))
+    assert vetoed[0] == pytest.approx(0.025, abs=0.012) and 0 < vetoed[1] < 0.037
 
 
-def test_a_shots_flag_is_that_of_a_veto_without_it():
+def test_a_shots_penalty_is_that_of_a_veto_without_it():
     problem = posed(world(200, shots=12))
-    held = with_margin(gated, problem).held_out
-    for i in (~held.misfiled).nonzero()[:, 0].tolist():
-        veto = veto_of(problem.keep(~held.misfiled & (torch.arange(72) != i)))
-        raised = held.logits[[i]] + 1000
-        assert (held.chance[i] < 0.1) == (veto(problem.feature[[i]], raised, 0.1) < raised).all()
-    assert (held.chance < 0.1).any()
+    fitted = with_margin(gated, problem)
+    held, rows = fitted.held_out, fitted.held_out.right & ~fitted.held_out.misfiled
+    penalties = held.lead - leads(held, 100)[0]
+    for i in rows.nonzero()[:, 0].tolist():
+        veto = veto_of(problem.keep(~held.misfiled & (torch.arange(72) != i)), fitted.veto.weight)
+        raised = held.logits[[i]].double() + 1000
+        penalty = (raised - veto(problem.feature[[i]], raised, 0)).mean()
+        assert float(penalty) == pytest.approx(float(penalties[i]), abs=0.01)
+    assert (penalties[rows] > 1).any()
 
 
 def test_a_look_alike_keeps_its_images_and_the_choice_among_targets_stays():
@@ -78,9 +87,12 @@ def test_a_look_alike_keeps_its_images_and_the_choice_among_targets_stays():
     assert torch.equal(guarded[:, :4].argmax(1), plain[:, :4].argmax(1))
 
 
+@pytest.mark.parametrize("shots", [(20,) * 6, (1, 1, 2, 3, 9, 20)])
 @pytest.mark.parametrize("method", ["gated", "prototype"])
-def test_a_saved_classifier_vetoes_as_the_formats_page_says(tmp_path, method):
+def test_a_saved_classifier_vetoes_as_the_formats_page_says(tmp_path, method, shots):
     data = world(200)
+    kept = np.arange(120) % 20 < np.repeat(shots, 20)
+    data = replace(data, train_image=data.train_image[kept], train_label=data.train_label[kept])
     aliases = {"name 007": "name 000", "name 009": "name 008"}
     vocabscale.tune(data, method=method, share=25, aliases=aliases).save(tmp_path)
     saved = vocabscale.Classifier.load(tmp_path, device="cpu")

@@ -121,6 +121,6 @@ which_method:
   cost: cannot be told
   never: does not hold
   targets: holds
-  all: does not hold
+  all: holds
   best: cannot be told
   area: cannot be told

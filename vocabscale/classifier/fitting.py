@@ -24,7 +24,7 @@ from vocabscale.methods.margin import (
 )
 from vocabscale.methods.probabilities import lead_weight
 from vocabscale.methods.problem import Problem
-from vocabscale.methods.veto import capped, risk
+from vocabscale.methods.veto import leads, lowered, penalty, risk
 
 SHARES = (10.0, 25.0, 50.0)  # the report shows the trade at each
 
@@ -57,6 +57,7 @@ def fit(start: Classifier, method: str) -> tuple[Classifier, WithMargin]:
     scorer: Any = fitted.scorer
     if not seen.all():
         scorer = replace(scorer, weights=lexicon.text.index_put((seen,), scorer.weights))
+    weight = lead_weight(*leads(fitted.held_out, fitted.share), fitted.margin)
     classifier = replace(
         start,
         scorer=scorer,
@@ -70,12 +71,14 @@ def fit(start: Classifier, method: str) -> tuple[Classifier, WithMargin]:
             confidence=request.confidence if fitted.max_drop else None,
             capture_estimate=fitted.trade().capture,
         ),
-        lead_weight=1.0 if method == "zero-shot" else lead_weight(fitted.held_out, fitted.margin),
+        lead_weight=1.0 if method == "zero-shot" else weight,
     )
     if fitted.veto and fitted.share:
         classifier = replace(
             classifier,
             veto_risk=risk(fitted.share),
+            veto_weight=fitted.veto.weight,
+            veto_pooling=fitted.veto.pooling,
             veto_names=len(lexicon.names),
             veto_shots=trusted_shots(problem, fitted.held_out).nonzero()[:, 0],
         )
@@ -90,10 +93,11 @@ def _held_out_logits(fitted: WithMargin, problem: Problem) -> Tensor:
         shots = pooled(problem) if isinstance(scorer, LeavesOut) else problem.keep(is_first(burst))
         own = replace(scorer, weights=scorer.weights[: problem.targets])  # type: ignore
         logits = own(problem.feature) + (logits - own(shots.feature))[burst]
-    if not fitted.share:
+    if not (fitted.veto and fitted.share):
         return logits
     plain = problem.scale * problem.image @ problem.text[: problem.targets].T
-    return capped(logits, plain + fitted.margin, held.chance[burst] < risk(fitted.share))
+    penalties = penalty(held.chance[burst], fitted.veto.weight, risk(fitted.share))
+    return lowered(logits, plain + fitted.margin, penalties)
 
 
 def fit_and_report(start: Classifier, test: Images) -> Classifier:

@@ -67,6 +67,8 @@ class Classifier:
     steps: dict[str, Any] = field(default_factory=dict)  # the method's own settings
     margin: float = 0.0
     veto_risk: float = 0.0  # 0 if there is no veto
+    veto_weight: float = 0.0
+    veto_pooling: float = 0.0
     veto_names: int = 0  # this many of the first names have a veto: those that it was tuned with
     veto_shots: Tensor | None = None  # the rows of `shots` that a veto tests against
     aim: Aim = Aim()
@@ -96,6 +98,8 @@ class Classifier:
             "preprocessing": self.encoder.preprocessing,
             "margin": self.margin,
             "veto_risk": self.veto_risk,
+            "veto_weight": self.veto_weight,
+            "veto_pooling": self.veto_pooling,
             "veto_names": self.veto_names,
             "lead_weight": self.lead_weight,
             **asdict(self.aim),
@@ -248,6 +252,8 @@ class Classifier:
             text=self.lexicon.text[: self.veto_names],
             is_open=self.lexicon.owner[: self.veto_names] >= len(self.lexicon.tuned),
             scale=self.scorer.scale,
+            weight=self.veto_weight,
+            pooling=self.veto_pooling,
         )
 
     def open_logits(self, feature: Tensor, among: Tensor | None = None) -> Iterator[Tensor]:

@@ -29,7 +29,7 @@ from vocabscale.methods.gated import Gated
 from vocabscale.methods.probe import Probe
 from vocabscale.methods.problem import Linear
 
-VERSION = 3
+VERSION = 4
 MANIFEST = "classifier.json"
 WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
 SCORERS: dict[str, Any] = {"linear": Linear, "gated": Gated, "probe": Probe, "adapter": Adapter}
@@ -161,6 +161,8 @@ def _contents(folder: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         aim = {part.name: settings.get(part.name) for part in fields(Aim)}
         manifest["report"] |= {"method": settings["method"], **aim}
         settings |= aim | {"veto_risk": 0.0, "veto_names": 0}
+    if version < 4:
+        settings |= {"veto_weight": 0.0, "veto_pooling": 0.0}
     return manifest, tensors
 
 
@@ -200,6 +202,8 @@ def _classifier(manifest: Any, tensors: dict[str, Tensor], device: torch.device)
         method=settings["method"],
         margin=settings["margin"],
         veto_risk=settings["veto_risk"],
+        veto_weight=settings["veto_weight"],
+        veto_pooling=settings["veto_pooling"],
         veto_names=settings["veto_names"],
         veto_shots=parts.get("veto_shots"),
         aim=Aim(**{part.name: settings[part.name] for part in fields(Aim)}),

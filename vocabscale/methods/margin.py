@@ -34,13 +34,12 @@ from vocabscale.files import InputError
 from vocabscale.methods.copies import burst_of, is_first, pooled
 from vocabscale.methods.held_out import HeldOut, LeavesOut, Method, by_refits, own, usable_shots
 from vocabscale.methods.problem import Problem, Scorer
-from vocabscale.methods.veto import Veto, risk
+from vocabscale.methods.veto import Veto, leads, risk, weight_for
 
 SHARE = 25.0
-# All three were chosen on the suite's training images; see the notebook `which_method`.
-BLUR = 3.0  # a few classes show little of what others do, so their leads are blurred more widely
-NAMED = 0.7  # the chance that a spared image of an open class is named rightly
-LEAST_CROWDING = 0.2
+# Both, and the crowding's square, were chosen on the suite's training images; see `which_method`.
+NAMED = 0.65  # the chance that a spared image of an open class is named rightly
+LEAST_WORTH = 0.1  # of a spared shot that plays an open class, in right answers
 
 
 @dataclass(frozen=True)
@@ -132,38 +131,32 @@ def _with_veto(problem: Problem, held: HeldOut) -> tuple[Veto, HeldOut]:
         text=shots.text,
         is_open=torch.arange(len(shots.text), device=shots.text.device) >= shots.targets,
         scale=shots.scale,
+        weight=weight_for(held),
     )
     return veto, veto.on_shots(held, pooled(problem).image, ~held.misfiled)
 
 
 def margin_for_share(held: HeldOut, share: float) -> float:
-    """The margin with the most right answers.
+    """The margin with the most right answers, if the leads in each part are normally distributed.
 
     The crowding is the open names' share of a shot's nearest wrong names, up to the first target.
     """
     trusted = held.known & ~held.misfiled
-    vetoed, vetoed_as_open = held.chance < risk(share), held.chance_as_open < risk(share)
-    inside, outside = held.lead[trusted & held.right & ~vetoed], held.lead_as_open[trusted]
-    leads = torch.cat([inside, outside])
-    if len(inside) < 2 or not leads.isfinite().all():
+    lead, lead_as_open = leads(held, 100)  # at which the risk is 0, and all penalties are finite
+    inside, outside = lead[trusted & held.right], lead_as_open[trusted]
+    if len(inside) < 2 or not torch.cat([inside, outside]).isfinite().all():
         return 0.0
-    narrow, wide = _bandwidth(inside), BLUR * _bandwidth(outside)
-    margins = torch.linspace(leads.min() - 3 * narrow, leads.max(), 400, device=leads.device)
-    passed = torch.special.ndtr((inside - margins[:, None]) / narrow).sum(1) / len(outside)
-    spared = torch.special.ndtr((margins[:, None] - outside) / wide)
-    spared = spared.masked_fill(vetoed_as_open[trusted], 1).mean(1)
+    deviations = torch.linspace(-4, 4, 401, device=lead.device)
+    margins = inside.mean() + deviations * (inside.std() + 1e-3)
+    passed = torch.special.ndtr(-deviations) * len(inside) / len(outside)
+    spared = torch.special.ndtr((margins - outside.mean()) / (outside.std() + 1e-3))
     plain = held.zero_shot
     named = float((plain.right & (plain.lead > 0))[trusted].float().mean())
     allowed = passed >= min(named, float(passed[0]) - 0.01)
-    crowding = max(float((held.nearer / (held.nearer + 1)).mean()), LEAST_CROWDING)
-    worth = share * passed + (100 - share) * NAMED * crowding * spared
+    crowding = float((held.nearer / (held.nearer + 1)).mean())
+    worth = share * passed + (100 - share) * max(NAMED * crowding**2, LEAST_WORTH) * spared
     # Of margins that are worth the same, the highest captures least.
     return float(margins[allowed & (worth >= worth[allowed].max() - 1e-3)].max())
-
-
-def _bandwidth(leads: Tensor) -> float:
-    """Scott's rule."""
-    return float(leads.std()) * len(leads) ** -0.2 + 1e-3
 
 
 def trade_at(held: HeldOut, margin: float, share: float | None = None) -> Trade:
@@ -176,12 +169,11 @@ def trade_at(held: HeldOut, margin: float, share: float | None = None) -> Trade:
         flagged = held.label[rows & flags].bincount(minlength=len(count))
         return 100 * float((flagged / count).nanmean())
 
-    passed = (held.lead >= margin) & ~(held.chance < risk(share))
+    passed, captured = (lead >= margin for lead in leads(held, share))
     targets = mean(held.right & passed, held.known) if held.known.any() else None
     rows = held.lead_as_open.isfinite() & held.plain_open.isfinite() & ~held.misfiled
     if not rows.any():
         return Trade(margin, targets, None, None, None, None)
-    captured = (held.lead_as_open >= margin) & ~(held.chance_as_open < risk(share))
     plain = held.zero_shot.lead_as_open >= 0
     named = own(held.plain, held.label) > held.plain_open
     capture, count = mean(captured, rows), len(held.label[rows].unique())
@@ -232,6 +224,6 @@ def rank(shots: int, max_drop: float, confidence: float | None = None) -> int:
 
 def margin_for_drop(held: HeldOut, max_drop: float, confidence: float | None = None) -> float:
     """A misfiled shot counts as one of the lost ones, but its lead is never the margin."""
-    leads = held.lead[held.known]
-    margin = leads.kthvalue(rank(len(leads), max_drop, confidence)).values
-    return float(margin.maximum(leads[~held.misfiled[held.known]].min()))
+    lead = held.lead[held.known]
+    margin = lead.kthvalue(rank(len(lead), max_drop, confidence)).values
+    return float(margin.maximum(lead[~held.misfiled[held.known]].min()))

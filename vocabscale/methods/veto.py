@@ -1,4 +1,4 @@
-"""The veto: an open name keeps an image that it fits better than it fits a target's own shots.
+"""The veto: a target loses score on an image that an open name fits better than it fits the shots.
 
 Tuning raises a target wherever an image is like its shots, and so also on a look-alike's images.
 Let c be an image's best target, and let zero-shot give it the open name j. Its gap is
@@ -6,11 +6,15 @@ Let c be an image's best target, and let zero-shot give it the open name j. Its 
     cos(image, j) - cos(image, c).
 
 The shots of c have gaps for the same two names, so Student's t-test gives the chance that a new
-image of c has so large a gap. If that is below the accepted risk, c gets no more than its
-zero-shot logit, and so loses to j.
+image of c has so large a gap. A few shots say little about a variance, so theirs is mixed with that
+within all classes, which counts as `pooling` further shots (after Smyth 2004).
+
+If the chance is below the accepted risk, c gets no more than its zero-shot logit, and so loses to
+j. If it is only below DOUBT, the targets lose weight * log(DOUBT / chance), down to that logit.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -18,14 +22,38 @@ from scipy.special import stdtr
 from torch import Tensor
 
 from vocabscale.methods.held_out import HeldOut, own
+from vocabscale.methods.problem import sums
 from vocabscale.metrics.openness import chunk_width
 
-EVEN_RISK = 0.025 / 3  # 2.5% at the usual share, chosen on the suite's training images
+# All were chosen on the suite's training images.
+EVEN_RISK = 0.025 / 3  # 2.5% at the usual share
+DOUBT, POOLING = 0.2, 2.0
+WEIGHT = 0.5  # in standard deviations of the shots' leads
 
 
-def risk(share: float | None) -> float:
-    """It is in proportion to the odds of an open class. Without a share there is no veto."""
-    return 0.0 if share is None else EVEN_RISK * (100 - share) / share
+def risk(share: float) -> float:
+    """It is in proportion to the odds of an open class."""
+    return EVEN_RISK * (100 - share) / share
+
+
+def penalty(chance: Tensor, weight: float, risk: float) -> Tensor:
+    """Infinite below the risk, and 0 where there is no chance."""
+    doubt = (DOUBT / chance.clamp(min=1e-30)).log().nan_to_num().clamp(min=0)
+    return (weight * doubt).masked_fill(chance < risk, torch.inf)
+
+
+def weight_for(held: HeldOut) -> float:
+    lead = held.lead[~held.misfiled]
+    return WEIGHT * float((lead - lead.nanmean()).square().nanmean().sqrt().nan_to_num())
+
+
+def leads(held: HeldOut, share: float | None) -> tuple[Tensor, Tensor]:
+    """The shots' leads in both parts, less their penalties. Without a share there is no veto."""
+    weight, accepted = (0.0, 0.0) if share is None else (weight_for(held), risk(share))
+    return (
+        held.lead - penalty(held.chance, weight, accepted),
+        held.lead_as_open - penalty(held.chance_as_open, weight, accepted),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +63,17 @@ class Veto:
     text: Tensor  # (names, d): the zero-shot embeddings, targets first
     is_open: Tensor  # (names,)
     scale: float
+    weight: float
+    pooling: float = POOLING
 
     def __call__(self, feature: Tensor, logits: Tensor, risk: float) -> Tensor:
-        """The targets' logits (images, targets), each row lowered if the image is vetoed."""
+        """The targets' logits (images, targets), each row less its penalty."""
         image = F.normalize(feature, dim=-1)
         parts = image.split(chunk_width(len(self.text)))
         winner = torch.cat([(part @ self.text.T).argmax(1) for part in parts])
-        vetoed = self.chance(image, logits.argmax(1), winner, self.is_open[winner]) < risk
-        return capped(logits, self.scale * image @ self.text[: logits.shape[1]].T, vetoed)
+        chance = self.chance(image, logits.argmax(1), winner, self.is_open[winner])
+        plain = self.scale * image @ self.text[: logits.shape[1]].T
+        return lowered(logits, plain, penalty(chance, self.weight, risk))
 
     def chance(
         self,
@@ -53,15 +84,18 @@ class Veto:
         shot: Tensor | None = None,
     ) -> Tensor:
         """(images,): the chance of each `asked` image's gap between `rival` and `target`, and NaN
-        for the rest. Where an image is itself a shot, `shot` has its row, which is left out."""
-        chances = torch.full_like(image[:, 0], torch.nan)
+        for the rest. Where an image is itself a shot, `shot` has its row, which `target` loses."""
+        chances, (scatter, freedom) = torch.full_like(image[:, 0], torch.nan), self._scatter
         for number in target[asked].unique().tolist():
             rows, shots = asked & (target == number), (self.label == number).nonzero()[:, 0]
             direction = self.text[rival[rows]] - self.text[number]  # (rows, d)
             gaps = direction @ F.normalize(self.feature[shots], dim=-1).T  # (rows, shots)
+            # The other classes' share of the sum of squares, and of its degrees of freedom.
+            rest = (direction @ scatter * direction).sum(1) - _squares(gaps)
             if shot is not None:
                 gaps[shot[rows, None] == shots] = torch.nan
-            chances[rows] = _t_test((direction * image[rows]).sum(1), gaps)
+            gap = (direction * image[rows]).sum(1)
+            chances[rows] = self._t_test(gap, gaps, rest.clamp(min=0), freedom - len(shots) + 1)
         return chances
 
     def on_shots(self, held: HeldOut, image: Tensor, kept: Tensor) -> HeldOut:
@@ -76,16 +110,28 @@ class Veto:
             chance_as_open=self.chance(image, other, held.winner, named),
         )
 
+    @cached_property
+    def _scatter(self) -> tuple[Tensor, int]:
+        """Of the shots about their class means, (d, d), and its degrees of freedom."""
+        image, count = F.normalize(self.feature, dim=-1), self.label.bincount()
+        residual = image - (sums(image, self.label, len(count)) / count[:, None])[self.label]
+        return residual.T @ residual, len(image) - int(count.count_nonzero())
 
-def _t_test(gap: Tensor, gaps: Tensor) -> Tensor:
-    """One-sided, of each `gap` against the numbers in its row of `gaps`. NaN with under two."""
-    n, mean = gaps.isfinite().sum(1), gaps.nanmean(1)
-    variance = (gaps - mean[:, None]).square().nansum(1) / (n - 1)
-    t = (gap - mean) / (variance * (1 + 1 / n)).sqrt()
-    return gap.new_tensor(stdtr(n.cpu().numpy() - 1, -t.cpu().numpy()))
+    def _t_test(self, gap: Tensor, gaps: Tensor, rest: Tensor, rest_freedom: int) -> Tensor:
+        """One-sided, of each `gap` against the numbers in its row of `gaps`. NaN with too few."""
+        n, squares = gaps.isfinite().sum(1), _squares(gaps)
+        own_freedom, all_freedom = n - 1 + self.pooling, n - 1 + rest_freedom
+        variance = (squares + self.pooling * (squares + rest) / all_freedom) / own_freedom
+        t = (gap - gaps.nanmean(1)) / (variance * (1 + 1 / n)).sqrt()
+        freedom = own_freedom.minimum(all_freedom)
+        return gap.new_tensor(stdtr(freedom.cpu().numpy(), -t.cpu().numpy()))
 
 
-def capped(logits: Tensor, plain: Tensor, vetoed: Tensor) -> Tensor:
-    """Lower each vetoed row until its best target has no more than its zero-shot logit."""
+def _squares(gaps: Tensor) -> Tensor:
+    return (gaps - gaps.nanmean(1, True)).square().nansum(1)
+
+
+def lowered(logits: Tensor, plain: Tensor, penalty: Tensor) -> Tensor:
+    """Each row less its penalty, or less what leaves its best target with its zero-shot logit."""
     top, target = logits.max(1)
-    return logits - ((top - own(plain, target)).clamp(min=0) * vetoed)[:, None]
+    return logits - (top - own(plain, target)).clamp(min=0).minimum(penalty)[:, None]
