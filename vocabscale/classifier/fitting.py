@@ -24,7 +24,7 @@ from vocabscale.methods.margin import (
 )
 from vocabscale.methods.probabilities import lead_weight
 from vocabscale.methods.problem import Problem
-from vocabscale.methods.veto import leads, lowered, penalty, risk
+from vocabscale.methods.veto import lowered, penalty, risk
 
 SHARES = (10.0, 25.0, 50.0)  # the report shows the trade at each
 
@@ -57,7 +57,6 @@ def fit(start: Classifier, method: str) -> tuple[Classifier, WithMargin]:
     scorer: Any = fitted.scorer
     if not seen.all():
         scorer = replace(scorer, weights=lexicon.text.index_put((seen,), scorer.weights))
-    weight = lead_weight(*leads(fitted.held_out, fitted.share), fitted.margin)
     classifier = replace(
         start,
         scorer=scorer,
@@ -71,7 +70,7 @@ def fit(start: Classifier, method: str) -> tuple[Classifier, WithMargin]:
             confidence=request.confidence if fitted.max_drop else None,
             capture_estimate=fitted.trade().capture,
         ),
-        lead_weight=1.0 if method == "zero-shot" else weight,
+        lead_weight=1.0 if method == "zero-shot" else lead_weight(fitted.held_out, fitted.margin),
     )
     if fitted.veto and fitted.share:
         classifier = replace(

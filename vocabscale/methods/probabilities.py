@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from vocabscale.methods.held_out import HeldOut
+
 
 def mixing_weights(
     scores: Tensor, label: Tensor, usual: tuple[float, ...]
@@ -33,11 +35,13 @@ def mixing_weights(
     return (np.exp(best.x) * usual).tolist(), float(best.fun)
 
 
-def lead_weight(lead: Tensor, lead_as_open: Tensor, margin: float) -> float:
+def lead_weight(held: HeldOut, margin: float) -> float:
     """The log-odds of a target for each unit of lead, from the shots in both of their parts."""
-    leads = torch.cat([lead, lead_as_open]) - margin
-    is_target = torch.arange(len(leads), device=leads.device) < len(lead)
-    known = leads.isfinite()
+    leads = torch.cat([held.lead_as_open, held.lead]) - margin
+    is_target, known = (
+        torch.arange(len(leads), device=leads.device) >= len(held.label),
+        leads.isfinite(),
+    )
     scores = torch.stack([torch.zeros_like(leads), leads], 1)[known, :, None]
     return mixing_weights(scores, is_target[known].long(), (1.0,))[0][0]
 
