@@ -21,6 +21,7 @@ from vocabscale.cli import prepare_process
 from vocabscale.data.images import find_images
 from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.descent import Recipe
+from vocabscale.methods.gated import gated
 from vocabscale.methods.grpo import PUBLISHED
 from vocabscale.methods.gtma import gtma
 from vocabscale.methods.margin import with_margin
@@ -41,6 +42,7 @@ METHODS = {
     "fsnl": partial(fsnl, recipe=RECIPE),
     "probe": linear_probe,
     "margin": partial(with_margin, prototype),
+    "gated": partial(with_margin, gated),
     "cross-fitted": partial(with_margin, partial(linear_probe, iterations=2)),
     "unlabelled": partial(gtma_unlabelled, settings=PUBLISHED),
     "cocoop": partial(cocoop, recipe=RECIPE),
@@ -133,7 +135,7 @@ def test_bf16_towers_agree_with_the_cpu_on_the_real_model(siglip, photos):
 
 @cuda
 def test_cuda_metrics_agree_with_the_cpu():
-    file = shipped("cifar100", "stitched-vit")
+    file = shipped("cifar100")
     assert evaluate(file, device="cuda") == pytest.approx(evaluate(file, device="cpu"), abs=0.05)
     accuracies = [forecast(file, 500, device=device)["accuracy"] for device in ("cuda", "cpu")]
     assert accuracies[0] == pytest.approx(accuracies[1], abs=0.05)
