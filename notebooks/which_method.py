@@ -168,6 +168,19 @@ page.show(
 )
 
 # %% [markdown]
+# ## When it captures an image, does it show?
+#
+# The shots inflate a target's lead, so `predict` scales a positive lead by a weight that is fitted on the left-out shots in both of their roles. The best name stays the best, and a look-alike gets back its place in the ranking and some of the probability.
+
+# %% tags=["remove-input"]
+titles = {"model": "Model", "method": "Method", "top5": "In the top five (%)", "sure": "Sure (%)"}
+ranks = means(most[most.method.isin(["Zero-shot", DEFAULT])], ["model", "method"]).reset_index()
+page.show(
+    ranks[list(titles)].rename(columns=titles),
+    f"Means over the sets: how often an open class is among the five best names for its image, and how many of the captured images get a probability over 0.9. {source(most)}",
+)
+
+# %% [markdown]
 # ## Against the other methods
 #
 # No margin changes either of these measures: the accuracy among the targets alone, and the area under the [frontier](frontier.ipynb) that the margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](../book/baselines.md) have [searched step sizes](settings.ipynb).

@@ -25,6 +25,7 @@ from vocabscale.methods.margin import (
     rank,
     with_margin,
 )
+from vocabscale.methods.probabilities import calibrated, lead_weight
 from vocabscale.methods.problem import Problem
 from vocabscale.methods.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
@@ -47,13 +48,17 @@ def operating_points(tasks: Sequence[Task], shares: Sequence[float], drop: float
             aims["drop"] = replace(fitted, margin=margin_for_drop(held, drop))
         for aim, scorer in aims.items():
             logits = (zero_shot(problem) if aim == "none" else scorer)(feature)
-            right, trade = logits.argmax(1) == label, scorer.trade()
-            flags = right[own], right[~own], right, logits[~own].argmax(1) < m
+            weight = 1.0 if aim == "none" else lead_weight(held, scorer.margin)
+            top = calibrated(logits, m, weight).softmax(1).topk(min(5, len(problem.names)))
+            named, trade = logits.argmax(1), scorer.trade()
+            right, captured = named == label, ~own & (named < m)
+            flags = right[own], right[~own], right, captured[~own]
+            ranks = (top.indices == label[:, None]).any(1)[~own], top.values[captured, 0] > 0.9
             estimate = trade.capture, trade.capture_low, trade.capture_high
-            rows.append(
-                (number, int(problem.label.bincount().max()), aim, *map(percent, flags), *estimate)
-            )
-    figures = ["acc_universe", "acc_open", "all", "capture", "estimate", "low", "high"]
+            shots = int(problem.label.bincount().max())
+            rows.append((number, shots, aim, *map(percent, flags + ranks), *estimate))
+    figures = ["acc_universe", "acc_open", "all", "capture", "top5", "sure"]
+    figures += ["estimate", "low", "high"]
     return pd.DataFrame(rows, columns=["task", "shots", "method", *figures]).round(2)
 
 
