@@ -104,7 +104,9 @@ note(plain_capture=first.capture["Zero-shot"], default_capture=first.capture[DEF
 #
 # Here $\bar t_c$ is the name's mean cosine with all shots, which corrects a name that is near every image. The target with the highest *which* gets the gate as its score, and the others lie as far below it as their *which* does. Open names keep their {term}`zero-shot` scores. The four weights are chosen by leaving out one shot at a time: $a$ and $b$ minimise the cross-entropy, so good names are trusted and poor ones are not. For $\beta$ and the offset $o$, each shot also plays an image of an open class, for which its own class keeps its name and loses its shots.
 #
-# The same two roles set the margin. A shot's *lead* is its best target's score less its best open name's, and the leads in each role are taken to be normally distributed. The margin is the one that would name the most images rightly if 25% of them were of the targets (`--share`), but no higher than leaves the targets' shots as well off as under zero-shot. Five kinds of tree say little about the risk to everything else, so a shot that plays an open class counts for less where the shots' nearest wrong names are mostly other targets. Its worth is 0.65, for the chance that it is then named rightly, times the square of the open names' share of a shot's wrong names, counted down to the first other target, and at least a tenth of a right answer. With one shot a class nothing can be left out: the weights are then constants, and there is no margin.
+# The same two roles set the margin. A shot's *lead* is its best target's score less its best open name's, and the leads in each role are taken to be normally distributed. The margin is the one that would name the most images rightly if 25% of them were of the targets (`--share`), but no higher than leaves the targets' shots as well off as under zero-shot.
+#
+# In that count, a shot that plays an open class and is spared is worth 0.65 of a right answer, since it must still be named rightly. Five kinds of tree say little about the risk to everything else, so that worth is multiplied by the square of the *crowding*, though it never falls below 0.1. The crowding is the share of open names among a shot's nearest wrong names, counted down to the first other target, as a mean over the shots. With one shot a class nothing can be left out: the weights are then constants, and there is no margin.
 #
 # ## The veto
 #
@@ -112,7 +114,7 @@ note(plain_capture=first.capture["Zero-shot"], default_capture=first.capture[DEF
 #
 # If $p$ is under 2.5%, the target gets no more than its zero-shot score, and $j$ wins. For another share, the 2.5% changes in proportion to the odds of an open class. A gap that is only somewhat unusual, with $p$ under 0.2, decides close cases: the targets' scores lose the penalty $\tfrac12 \sigma \ln(0.2 / p)$, where $\sigma$ is the standard deviation of the left-out shots' leads, though $c$ never falls below its zero-shot score. A badly named class has wide gaps itself, so it keeps its images.
 #
-# The choice among the targets is not changed. The margin is set with the penalty in force, on shots that are left out of their own test. Names that are added after tuning have no veto until `update` is run.
+# The choice among the targets is not changed. The margin is set with that penalty in force, on shots that are left out of their own test, and the report's estimates count both rules. Names that are added after tuning have no veto until `update` is run.
 #
 # ## Which data had a part in the design
 #

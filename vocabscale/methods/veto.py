@@ -37,7 +37,7 @@ def risk(share: float) -> float:
 
 
 def penalty(chance: Tensor, weight: float, risk: float) -> Tensor:
-    """Infinite below the risk, and 0 where there is no chance."""
+    """Infinite below the risk, and 0 where the chance is NaN."""
     doubt = (DOUBT / chance.clamp(min=1e-30)).log().nan_to_num().clamp(min=0)
     return (weight * doubt).masked_fill(chance < risk, torch.inf)
 
@@ -84,7 +84,7 @@ class Veto:
         shot: Tensor | None = None,
     ) -> Tensor:
         """(images,): the chance of each `asked` image's gap between `rival` and `target`, and NaN
-        for the rest. Where an image is itself a shot, `shot` has its row, which `target` loses."""
+        for the rest. Where an image is itself a shot, `shot` has its row, left out of its class."""
         chances, (scatter, freedom) = torch.full_like(image[:, 0], torch.nan), self._scatter
         for number in target[asked].unique().tolist():
             rows, shots = asked & (target == number), (self.label == number).nonzero()[:, 0]
