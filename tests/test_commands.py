@@ -72,7 +72,7 @@ def test_tune_then_predict(cli, photos, options, tmp_path, method):
     assert (
         saved["names"] == NAMES
         and saved["backbone"] == options[-1]
-        and saved["format_version"] == 3
+        and saved["format_version"] == 4
     )
     assert {"template", "seed", "method", "preprocessing"} <= set(saved["settings"])
     assert "quick_gelu" in saved["settings"]["preprocessing"]

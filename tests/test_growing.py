@@ -214,8 +214,9 @@ def test_an_alias_counts_as_its_class_in_every_command(cli, files, tmp_path):
         assert costs and alias not in [cost["name"] for cost in costs]
     Classifier.load(model).with_names(later).save(larger := tmp_path / "larger")
     result = json.loads(cli("evaluate", larger, later, *options))
-    assert result["acc_universe"] == expected(served(larger, data.image))
     assert result["acc_universe"] > vocabscale.evaluate(larger, later)["acc_universe"]
+    Classifier.load(larger, aliases=file).save(aliased := tmp_path / "aliased")
+    assert result["acc_universe"] == expected(served(aliased, data.image))  # an alias has no veto
     for command in (("update", larger), ("tune", later)):  # these remember it
         cli(*command, *options, "--out", out := tmp_path / "out")
         assert Classifier.load(out).settings["aliases"] == {alias: name}
