@@ -186,11 +186,14 @@ def test_version_2_predicts_as_its_release_did():
     assert [row["probability"] for row in rows] == pytest.approx([1, 0.8121, 0.8781], abs=1e-4)
 
 
+@pytest.mark.parametrize("saved_again", [False, True])
 @pytest.mark.parametrize("version", [3, 4])
-def test_a_classifier_with_a_veto_opens_whole_and_saves_again(version, tmp_path):
+def test_a_classifier_with_a_veto_opens_whole(version, saved_again, tmp_path):
     folder, data = FIXTURES / f"classifier-{version}", world(30)
-    Classifier.load(folder, device="cpu").save(tmp_path)
-    saved = Classifier.load(tmp_path, device="cpu")
+    saved = Classifier.load(folder, device="cpu")
+    if saved_again:
+        saved.save(tmp_path)
+        saved = Classifier.load(tmp_path, device="cpu")
     assert saved.names == data.names and saved.settings["share"] == 40 and saved.lead_weight != 1
     expected = softmax(served(folder, data.image), axis=1).max(1)
     got = [row["probability"] for row in saved.predict(data.image)]

@@ -60,11 +60,23 @@ def test_a_target_is_vetoed_by_one_name_with_at_most_the_stated_risk(shots):
     assert vetoed[0] == pytest.approx(0.025, abs=0.012) and 0 < vetoed[1] < 0.037
 
 
+def test_without_pooling_every_shots_flag_is_that_of_a_veto_without_it():
+    problem = posed(world(200, shots=12))
+    held = gated(problem).left_out
+    kept = ~held.misfiled
+    held = veto_of(problem.keep(kept), pooling=0).on_shots(held, problem.image, kept)
+    for i in kept.nonzero()[:, 0].tolist():
+        veto = veto_of(problem.keep(kept & (torch.arange(72) != i)), weight=0, pooling=0)
+        raised = held.logits[[i]] + 1000
+        assert (held.chance[i] < 0.1) == (veto(problem.feature[[i]], raised, 0.1) < raised).all()
+    assert (held.chance < 0.1).any()
+
+
 def test_a_shots_penalty_is_that_of_a_veto_without_it():
     problem = posed(world(200, shots=12))
     fitted = with_margin(gated, problem)
     held, rows = fitted.held_out, fitted.held_out.right & ~fitted.held_out.misfiled
-    penalties = held.lead - leads(held, 100)[0]
+    penalties = held.lead - leads(held, risk=0)[0]
     for i in rows.nonzero()[:, 0].tolist():
         veto = veto_of(problem.keep(~held.misfiled & (torch.arange(72) != i)), fitted.veto.weight)
         raised = held.logits[[i]].double() + 1000

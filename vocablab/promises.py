@@ -42,6 +42,7 @@ def operating_points(tasks: Sequence[Task], shares: Sequence[float], drop: float
         problem, (feature, label, *_) = task.load()
         m, fitted = problem.targets, with_margin(gated, problem, share=None)
         held, own, aims = fitted.held_out, label < m, {"none": fitted}
+        shots = int(problem.label.bincount().max())
         for share in shares:
             aims[f"{share:g}%"] = replace(fitted, share=share, margin=margin_for_share(held, share))
         if drop >= least_drop(int(held.known.sum())):
@@ -55,7 +56,6 @@ def operating_points(tasks: Sequence[Task], shares: Sequence[float], drop: float
             flags = right[own], right[~own], right, captured[~own]
             ranks = (top.indices == label[:, None]).any(1)[~own], top.values[captured, 0] > 0.9
             estimate = trade.capture, trade.capture_low, trade.capture_high
-            shots = int(problem.label.bincount().max())
             rows.append((number, shots, aim, *map(percent, flags + ranks), *estimate))
     figures = ["acc_universe", "acc_open", "all", "capture", "top5", "sure"]
     figures += ["estimate", "low", "high"]

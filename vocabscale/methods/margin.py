@@ -142,7 +142,7 @@ def margin_for_share(held: HeldOut, share: float) -> float:
     The crowding is the open names' share of a shot's nearest wrong names, up to the first target.
     """
     trusted = held.known & ~held.misfiled
-    lead, lead_as_open = leads(held, 100)  # at which the risk is 0, and all penalties are finite
+    lead, lead_as_open = leads(held, risk=0)  # a normal law cannot hold an outright veto
     inside, outside = lead[trusted & held.right], lead_as_open[trusted]
     if len(inside) < 2 or not torch.cat([inside, outside]).isfinite().all():
         return 0.0
@@ -169,7 +169,8 @@ def trade_at(held: HeldOut, margin: float, share: float | None = None) -> Trade:
         flagged = held.label[rows & flags].bincount(minlength=len(count))
         return 100 * float((flagged / count).nanmean())
 
-    passed, captured = (lead >= margin for lead in leads(held, share))
+    lead, lead_as_open = leads(held, risk(share)) if share else (held.lead, held.lead_as_open)
+    passed, captured = lead >= margin, lead_as_open >= margin
     targets = mean(held.right & passed, held.known) if held.known.any() else None
     rows = held.lead_as_open.isfinite() & held.plain_open.isfinite() & ~held.misfiled
     if not rows.any():

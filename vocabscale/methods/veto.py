@@ -47,12 +47,12 @@ def weight_for(held: HeldOut) -> float:
     return WEIGHT * float((lead - lead.nanmean()).square().nanmean().sqrt().nan_to_num())
 
 
-def leads(held: HeldOut, share: float | None) -> tuple[Tensor, Tensor]:
-    """The shots' leads in both parts, less their penalties. Without a share there is no veto."""
-    weight, accepted = (0.0, 0.0) if share is None else (weight_for(held), risk(share))
+def leads(held: HeldOut, risk: float) -> tuple[Tensor, Tensor]:
+    """The shots' leads in both parts, less their penalties, which are finite at a risk of 0."""
+    weight = weight_for(held)
     return (
-        held.lead - penalty(held.chance, weight, accepted),
-        held.lead_as_open - penalty(held.chance_as_open, weight, accepted),
+        held.lead - penalty(held.chance, weight, risk),
+        held.lead_as_open - penalty(held.chance_as_open, weight, risk),
     )
 
 
@@ -85,12 +85,13 @@ class Veto:
     ) -> Tensor:
         """(images,): the chance of each `asked` image's gap between `rival` and `target`, and NaN
         for the rest. Where an image is itself a shot, `shot` has its row, left out of its class."""
-        chances, (scatter, freedom) = torch.full_like(image[:, 0], torch.nan), self._scatter
+        chances = torch.full_like(image[:, 0], torch.nan)
         for number in target[asked].unique().tolist():
             rows, shots = asked & (target == number), (self.label == number).nonzero()[:, 0]
             direction = self.text[rival[rows]] - self.text[number]  # (rows, d)
             gaps = direction @ F.normalize(self.feature[shots], dim=-1).T  # (rows, shots)
             # The other classes' share of the sum of squares, and of its degrees of freedom.
+            scatter, freedom = self._scatter
             rest = (direction @ scatter * direction).sum(1) - _squares(gaps)
             if shot is not None:
                 gaps[shot[rows, None] == shots] = torch.nan
