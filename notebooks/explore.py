@@ -22,14 +22,14 @@ import pandas as pd
 from IPython.display import HTML, Markdown
 from myst_nb import glue
 
-from vocablab.datasets import Dataset
+from vocablab.data.datasets import Dataset
 from vocablab.parameters import read
-from vocablab.report import short
-from vocablab.splits import wordnet_names
-from vocablab.tasks import Task
-from vocabscale.methods.gated import gated
-from vocabscale.methods.margin import with_margin
-from vocabscale.methods.prototype import prototype
+from vocablab.showing.report import short
+from vocablab.data.splits import wordnet_names
+from vocablab.data.tasks import Task
+from vocabtool.gated.gated import gated
+from vocabtool.gated.margin import with_margin
+from vocabtool.gated.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.openness import openness
 

@@ -26,15 +26,15 @@ import numpy as np
 import pandas as pd
 
 import vocabscale
-from vocablab import suite
-from vocablab.datasets import Dataset
-from vocablab.embeddings import shipped
-from vocablab.fits import measured
+from vocablab.data import suite
+from vocablab.data.datasets import Dataset
+from vocablab.data.sources import shipped
+from vocablab.fitting.fits import measured
 from vocablab.parameters import read
-from vocablab.promises import synonym_counts
-from vocablab.tasks import Task
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.names import read_names
+from vocablab.fitting.promises import synonym_counts
+from vocablab.data.tasks import Task
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.names import read_names
 
 logging.getLogger("vocabscale").setLevel(logging.ERROR)
 given = read(globals(), max_drop=0.0, ebird=None, strangers="dtd", synsets=150)
@@ -94,8 +94,8 @@ size = max(1, min(given.targets or 25, problem.targets // 2))
 stories = [follow(np.random.default_rng(given.seed + draw)) for draw in range(given.groups or 3)]
 
 # %% tags=["remove-input"]
-from vocablab import plots
-from vocablab.report import LABELS, Page, quote, short
+from vocablab.showing import plots
+from vocablab.showing.report import LABELS, Page, quote, short
 
 page, last = Page(given), [ways for *_, ways in stories]
 rows, costs = (pd.concat([story[part] for story in stories]) for part in (0, 1))

@@ -17,12 +17,12 @@ import torch.nn.functional as F
 from IPython.display import HTML, Markdown
 from PIL import Image, ImageDraw
 
-from vocablab.datasets import Dataset
+from vocablab.data.datasets import Dataset
 from vocablab.parameters import read
-from vocablab.report import short
+from vocablab.showing.report import short
 from vocablab.rivals.gtma_readings import LITERAL
 from vocablab.rivals.initialiser import initialiser
-from vocablab.tasks import Task
+from vocablab.data.tasks import Task
 from vocabscale import gtma
 from vocabscale.backbones.image import purify
 from vocabscale.backbones.text import Prompts

@@ -12,10 +12,10 @@ results = None  # the folder for new fits; by default one in the cache
 refit = False  # ignore the published fits
 
 # %% tags=["fits"]
-from vocablab import suite
-from vocablab.fits import anew, fit, in_fp32
+from vocablab.data import suite
+from vocablab.fitting.fits import anew, fit
 from vocablab.parameters import read
-from vocablab.recipes import tuned
+from vocablab.fitting.recipes import tuned
 from vocabscale import svft
 
 given = read(globals())
@@ -25,7 +25,7 @@ published, stored = fit(given, task, compared), fit(in_fp32(given), task, compar
 # %% tags=["remove-input", "nbval-ignore-output"]
 import pandas as pd
 
-from vocablab.report import OPENNESS, Page
+from vocablab.showing.report import OPENNESS, Page
 
 page, fresh = Page(given), anew(given, task, compared)
 largest = (fresh[list(OPENNESS)] - stored[list(OPENNESS)]).abs().max(axis=None)

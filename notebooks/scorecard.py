@@ -41,8 +41,8 @@ for part, names in pages.items():
 claims = pd.DataFrame(rows)
 
 # %% tags=["remove-input"]
-from vocablab.report import Page, note
-from vocablab.verdicts import FAILS, HOLDS, SMALLER, TINY, UNTOLD
+from vocablab.showing.report import Page, note
+from vocablab.showing.verdicts import FAILS, HOLDS, SMALLER, TINY, UNTOLD
 
 page = Page(given)
 tally = pd.crosstab(claims.part, claims.verdict).reindex(
@@ -108,7 +108,7 @@ page.remark(
 # %% tags=["remove-input"]
 from IPython.display import display
 
-from vocablab.report import as_html, verdict_cells
+from vocablab.showing.report import as_html, verdict_cells
 
 for part in pages:
     rows = claims[claims.part == part]

@@ -45,7 +45,7 @@ runs = {
 # %% tags=["remove-input"]
 import pandas as pd
 
-from vocablab.report import Page, short
+from vocablab.showing.report import Page, short
 
 page = Page(given)
 rows = {name: pd.DataFrame(run["rows"]) for name, run in runs.items()}

@@ -18,10 +18,10 @@ import torch
 import torch.nn.functional as F
 from IPython.display import HTML, Markdown
 
-from vocablab.datasets import Dataset
+from vocablab.data.datasets import Dataset
 from vocablab.parameters import read
-from vocablab.report import short
-from vocablab.tasks import Task
+from vocablab.showing.report import short
+from vocablab.data.tasks import Task
 from vocabscale import Recipe, svft
 
 # %% [markdown]

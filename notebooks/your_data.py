@@ -26,14 +26,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from vocablab import splits, suite
-from vocablab.fits import fit
+from vocablab.data import splits, suite
+from vocablab.fitting.fits import fit
 from vocablab.parameters import read
-from vocablab.recipes import tuned
+from vocablab.fitting.recipes import tuned
 from vocabscale import svft
-from vocabscale.data.names import read_names
-from vocabscale.methods.gated import gated
-from vocabscale.methods.margin import with_margin
+from vocabtool.files.names import read_names
+from vocabtool.gated.gated import gated
+from vocabtool.gated.margin import with_margin
 from vocabscale.methods.zero_shot import zero_shot
 
 given = read(globals() | {"dataset": folder}, vocabulary=None, column=None, max_drop=0.0)
@@ -54,14 +54,14 @@ halves = fit(given, suite.repeated(given, sides), compared)
 # %% tags=["remove-input"]
 import pandas as pd
 
-from vocablab import plots
-from vocablab.own import own_methods
-from vocablab.recipes import settled
-from vocablab.report import OPENNESS, Page, quote, short, span
-from vocabscale.forecasting import report
-from vocabscale.metrics.law import FEWEST
+from vocablab.showing import plots
+from vocablab.fitting.own import own_methods
+from vocablab.fitting.recipes import settled
+from vocablab.showing.report import OPENNESS, Page, quote, short, span
+from vocabtool.forecasting import report
+from vocabtool.extrapolation import FEWEST
 from vocabscale.metrics.threats import Threats
-from vocabscale.tables import LEAST_COST
+from vocabtool.tables import LEAST_COST
 
 task = suite.repeated(given, [splits.whole(mine)])[0]
 problem, tests = task.load()

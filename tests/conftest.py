@@ -9,14 +9,14 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
-from vocablab.miniature import miniature
+from vocablab.data.miniature import miniature
 from vocabscale import load_backbone
-from vocabscale.backbones.hub import PINNED, SIGLIP
 from vocabscale.backbones.image import image_features
+from vocabscale.backbones.models import PINNED, SIGLIP
 from vocabscale.backbones.stitched import MINILM
-from vocabscale.cli import main
-from vocabscale.data.images import find_images
 from vocabscale.methods.problem import Problem
+from vocabtool.cli import main
+from vocabtool.files.images import find_images
 
 VISION = {"image_size": 32, "patch_size": 8, "width": 48, "head_width": 16, "layers": 3}
 TEXT = {"width": 40, "heads": 2, "layers": 3}
@@ -57,6 +57,7 @@ OPEN = [
 def _own_cache_and_one_thread(tmp_path_factory):
     torch.set_num_threads(1)  # as in `make test`, where two test files run side by side
     os.environ["VOCABSCALE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["VOCABSCALE_RESULTS"] = str(tmp_path_factory.mktemp("results"))
 
 
 @pytest.fixture(scope="session")
@@ -175,5 +176,5 @@ def cli(capsys):
 def source_data():
     folder = Path(os.environ.get("VOCABSCALE_DATA") or Path(__file__).parents[2] / "shared/data")
     if not folder.is_dir():
-        pytest.skip("the source images and CLIP embeddings are absent; set VOCABSCALE_DATA")
+        pytest.skip("the source images are absent; set VOCABSCALE_DATA")
     return folder

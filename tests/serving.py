@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from PIL import Image
 
-from vocablab.miniature import miniature
-from vocabscale.data.embeddings import Embeddings
+from vocablab.data.miniature import miniature
+from vocabtool.files.embeddings import Embeddings
 
 PAGE = (Path(__file__).parents[1] / "book/formats.md").read_text("utf-8")
 (CODE,) = re.findall(r"```python\n(import json\n.*?)```", PAGE, re.DOTALL)

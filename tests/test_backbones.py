@@ -8,9 +8,9 @@ import torch.nn.functional as F
 from PIL import Image
 from transformers import AutoModel, AutoTokenizer
 
-from vocablab.benchmarks import launches, problems
 from vocabscale import InputError, load_backbone
 from vocabscale.backbones.image import purify
+from vocabscale.backbones.models import CLIP, CLIP_B32, PINNED, canonical
 from vocabscale.backbones.stitched import MINILM, sentence_tower
 from vocabscale.backbones.text import Chunking, Prompts
 from vocabscale.methods.descent import learnable
@@ -70,18 +70,9 @@ def test_a_gpus_padded_chunks_change_no_embedding_or_gradient(tiny, tiny_hub, ki
         words, context = learnable(prompts.words), learnable(prompts.context)
         text = prompts.encode(words, context, deep=[0.5 * context])
         text[:, 0].sum().backward()
-        gradients = [words.grad.clone(), context.grad]
-        prompts.encoded(words, text.detach())[:, 1].sum().backward()
-        return text, *gradients, words.grad
+        return text, words.grad, context.grad
 
     torch.testing.assert_close(results(padded), results(plain), atol=1e-3, rtol=1e-3)
-
-
-def test_an_epoch_on_a_gpu_waits_once_and_has_few_shapes(clip):
-    problem = problems.random_birds(clip)
-    few, more = (launches.count(problem, Chunking.of_card(80), epochs) for epochs in (2, 6))
-    assert 6 * more["waits"] - 2 * few["waits"] == pytest.approx(4)
-    assert more["shapes"] <= 2
 
 
 def test_activations_past_the_budget_are_not_kept(clip):
@@ -129,7 +120,7 @@ def test_backbones_are_frozen_and_in_eval_mode(clip, tiny_hub):
 def test_missing_weights_are_an_error(tiny, tmp_path):
     shutil.copy(tiny()[0].removeprefix("local-dir:") + "/open_clip_config.json", tmp_path)
     with pytest.raises(InputError, match="Could not download or load.*local-dir"):
-        load_backbone(f"local-dir:{tmp_path}")
+        load_backbone(f"local-dir:{tmp_path}").encode_names(["cat"])
 
 
 @pytest.mark.parametrize(
@@ -146,14 +137,78 @@ def test_unknown_backbones_name_the_choices(name, message):
         load_backbone(name)
 
 
-@pytest.mark.parametrize(("tag", "quick"), [("openai", True), ("laion400m_e32", False)])
-def test_the_tag_decides_the_activation_and_a_failed_download_says_so(monkeypatch, tag, quick):
-    def fail(*arguments, force_quick_gelu, **_):
-        raise OSError(f"no network, quick={force_quick_gelu}")
+def test_a_failed_download_says_so(monkeypatch):
+    def fail(*_, **__):
+        raise OSError("no network")
 
-    monkeypatch.setattr(open_clip, "create_model_from_pretrained", fail)
-    with pytest.raises(InputError, match=f"Could not download.*quick={quick}.*local-dir"):
-        load_backbone(f"ViT-B-16/{tag}")
+    monkeypatch.setattr(open_clip, "create_model", fail)
+    with pytest.raises(InputError, match="Could not download.*no network.*local-dir"):
+        load_backbone("ViT-B-16/laion400m_e32").encode_names(["cat"])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["ViT-B/16", "ViT-B-16/openai", CLIP, "hf-hub:timm/vit_base_patch16_clip_224.openai"],
+)
+def test_a_model_has_one_name(spelling):
+    backbone = load_backbone(spelling, "cpu")
+    assert (backbone.name, backbone.revision) == (CLIP, PINNED[CLIP])
+    assert load_backbone(backbone) is backbone
+
+
+def test_the_tag_decides_the_activation():
+    assert canonical("ViT-B-16/laion400m_e32") == "ViT-B-16/laion400m_e32"
+    assert canonical("ViT-B-16/metaclip_400m") == "ViT-B-16-quickgelu/metaclip_400m"
+
+
+@pytest.mark.parametrize("name", [CLIP, CLIP_B32])
+def test_openais_real_models_equal_open_clips(name):
+    architecture = name.partition("/")[0]
+    model, preprocess = open_clip.create_model_from_pretrained(architecture, "openai")
+    picture = Image.effect_mandelbrot((300, 250), (-2, -1, 1, 1), 50).convert("RGB")
+    with torch.no_grad():
+        text = own_text(architecture, model, [f"a photo of a {n}." for n in NAMES[:6]])
+        image = model.encode_image(preprocess(picture)[None])
+    backbone = load_backbone(name, "cpu")
+    torch.testing.assert_close(backbone.encode_names(NAMES[:6]), text, atol=1e-5, rtol=0)
+    assert "vision" not in vars(backbone)
+    torch.testing.assert_close(backbone.encode_images([picture]), image, atol=1e-4, rtol=0)
+    assert backbone.scale == pytest.approx(100, abs=0.01)
+    again = load_backbone(name, "cpu")
+    assert again.encode_names(NAMES[:1]).shape == (1, 512) and again.scale == backbone.scale
+    assert not {"text", "vision"} & vars(again).keys()  # the cache answered
+
+
+def test_a_list_of_templates_and_a_map_of_prompts_give_unit_means(tiny, clip):
+    def mean(*prompts):
+        return F.normalize(own_text(*tiny(), list(prompts)).mean(0), dim=0)
+
+    listed = clip.encode_names(["cat", "dog"], ["a {}.", "{} art"])
+    torch.testing.assert_close(listed[1], mean("a dog.", "dog art"))
+    mapped = clip.encode_names(["cat", "dog"], {"Cat": ["it purrs", "it has {whiskers}"]})
+    torch.testing.assert_close(mapped[0], mean("it purrs", "it has {whiskers}"))
+    torch.testing.assert_close(mapped[1], mean("a photo of a dog."))
+    for template in ("no place", ["{}", "{} and {}"], [], {"cat": []}):
+        with pytest.raises(InputError, match="emplate"):
+            clip.encode_names(["cat"], template)
+
+
+def test_of_several_checkpoints_none_is_taken_without_a_word(tiny, tmp_path):
+    shutil.copy(tiny()[0].removeprefix("local-dir:") + "/open_clip_config.json", tmp_path)
+    for epoch in (1, 2, 3):
+        torch.save(tiny()[1].state_dict(), tmp_path / f"epoch_{epoch}.pth")
+    with pytest.raises(InputError, match="epoch_1.pth, epoch_2.pth, epoch_3.pth"):
+        load_backbone(tmp_path)
+
+
+def test_a_fine_tuned_checkpoint_loads_as_in_open_clip(tmp_path):
+    torch.manual_seed(0)
+    model = open_clip.create_model("ViT-S-32-alt").eval().requires_grad_(False)
+    weights = {f"module.{name}": value for name, value in model.state_dict().items()}
+    torch.save({"epoch": 3, "state_dict": weights}, tmp_path / "epoch_3.pt")
+    backbone = load_backbone(f"ViT-S-32-alt/{tmp_path}/epoch_3.pt", "cpu")
+    expected = own_text("ViT-S-32-alt", model, ["a photo of a cat."])
+    torch.testing.assert_close(backbone.encode_names(["cat"]), expected)
 
 
 @pytest.mark.parametrize(

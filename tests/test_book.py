@@ -11,17 +11,17 @@ import pytest
 import torch
 import yaml
 
-from vocablab import suite
+from vocablab.data import suite
 from vocablab.execute import source_notebook
-from vocablab.fits import PUBLISHED, anew, fit, in_fp32
-from vocablab.measure import agrees
+from vocablab.fitting.fits import PAPERS_GRPO, anew, fit, in_fp32
+from vocablab.fitting.measure import agrees
 from vocablab.notebooks import tagged
 from vocablab.parameters import read
-from vocablab.report import OPENNESS
+from vocablab.showing.report import OPENNESS
 from vocablab.rivals.fsnl import two_way_loss
 from vocablab.rivals.gtma_readings import nearest_mean
 from vocablab.rivals.names import tune_names
-from vocablab.rows import read_rows
+from vocablab.fitting.rows import read_rows
 from vocabscale import svft
 from vocabscale.methods.descent import Descent
 from vocabscale.methods.grpo import grpo
@@ -93,7 +93,7 @@ def refit():
 
 
 def test_every_method_that_has_a_stored_fit_is_refitted(refit):
-    rows = [row for row in read_rows([PUBLISHED]).values() if "task" in row]
+    rows = [row for row in read_rows([PAPERS_GRPO]).values() if "task" in row]
     stored = set().union(*(functions(row["method"]) for row in rows))
     checked = refit["apart"].ledger.used.values()
     again = set().union(*(functions(row["method"]) for row in checked))

@@ -16,11 +16,10 @@ from serving import blotted
 
 import vocabscale
 from vocabscale.backbones.image import image_features
-from vocabscale.classifier.request import METHODS, Request
-from vocabscale.cli import main
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.images import find_images
-from vocabscale.defaults import BACKBONE
+from vocabtool.classifier.request import METHODS
+from vocabtool.cli import main
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.images import find_images
 
 ROOT = Path(__file__).parents[1]
 OPEN = [
@@ -72,10 +71,10 @@ def test_tune_then_predict(cli, photos, options, tmp_path, method):
     assert (
         saved["names"] == NAMES
         and saved["backbone"] == options[-1]
-        and saved["format_version"] == 4
+        and saved["format_version"] == 5
     )
     assert {"template", "seed", "method", "preprocessing"} <= set(saved["settings"])
-    assert "quick_gelu" in saved["settings"]["preprocessing"]
+    assert "bicubic" in saved["settings"]["preprocessing"]
     assert saved["settings"]["share"] == (25 if METHODS[method].margin else None)
     if method in ("gated", "prototype"):
         assert [line["name"] for line in lines] == ["red_apple", "blue jay", "red_apple"]
@@ -156,7 +155,8 @@ def test_a_test_folder_that_repeats_the_training_photos(tiny, photos, tmp_path, 
         shutil.copytree(photos, tmp_path / split)
     options = {"backbone": tiny()[0], "method": "prototype"}
     report = vocabscale.tune(tmp_path, OPEN, **options).report
-    assert all(report[key] == classifier.report[key] for key in ("images", "zero_shot", "tuned"))
+    for key in ("images", "zero_shot", "tuned"):
+        assert report[key] == classifier.report[key]
     blotted(tmp_path / "fresh", ["red_apple", "Cherry Pie"], 2, seed=5)
     shutil.copytree(tmp_path / "fresh", tmp_path / "test", dirs_exist_ok=True)
     tuned = vocabscale.tune(tmp_path, OPEN, **options)
@@ -165,30 +165,25 @@ def test_a_test_folder_that_repeats_the_training_photos(tiny, photos, tmp_path, 
     assert tuned.report["tuned"]["capture"] == 100 * np.mean(taken)
 
 
+@pytest.mark.parametrize("method", ["svft", "gtma"])
+def test_the_command_has_the_defaults_of_the_function(tiny, photos, method):
+    tuned = vocabscale.tune(photos, ["cat", "dog"], backbone=tiny()[0], method=method)
+    shots = {name: find_images(photos / name) for name in tuned.names[:3]}
+    problem = vocabscale.Problem.from_photos(tiny()[0], shots, ["cat", "dog"])
+    expected = getattr(vocabscale, method)(problem).weights
+    torch.testing.assert_close(tuned.scorer.weights, expected, atol=1e-3, rtol=0)
+    assert tuned.report["step"] == "not searched"
+
+
 def test_steps_are_the_backbone_s_chosen_ones_unless_given(tiny, photos, monkeypatch):
-    asked = []
-    monkeypatch.setattr(
-        "vocabscale.classifier.request.chosen",
-        lambda name, function, options: (
-            asked.append(name) or {"svft": {"lr": 0.5, "epochs": 1}}.get(function.__name__, {})
-        ),
-    )
+    monkeypatch.setattr("vocabtool.classifier.request.chosen", lambda *_: {"lr": 0.5, "epochs": 1})
     first, second = (
         vocabscale.tune(photos, backbone=tiny()[0], method="svft", lr=lr) for lr in (None, 0.01)
     )
-    assert (first.settings["lr"], first.settings["epochs"], asked[0]) == (0.5, 1, tiny()[0])
+    assert (first.settings["lr"], first.settings["epochs"]) == (0.5, 1)
     assert (second.settings["lr"], second.settings["epochs"]) == (0.01, 1)
+    assert (first.report["step"], second.report["step"]) == ("searched", "given")
     assert not torch.allclose(first.scorer.weights, second.scorer.weights)
-
-
-def test_gtma_takes_the_step_that_was_chosen_for_its_kind_of_anchor(monkeypatch):
-    def chosen(backbone, function, options):
-        return {"eta": 7.0 if options["purified"] else 0.5}
-
-    monkeypatch.setattr("vocabscale.classifier.request.chosen", chosen)
-    for purify, eta in [(True, 7.0), (False, 0.5)]:
-        method, _ = Request(method="gtma", purify=purify).function("gtma", BACKBONE)
-        assert (method.keywords["purified"], method.keywords["settings"].eta) == (purify, eta)
 
 
 def test_names_shows_how_a_file_is_read(cli, tmp_path):
@@ -202,7 +197,7 @@ def test_a_lack_of_memory_is_one_message(cli, monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
 
     for job in (lambda: np.empty(2**55), lambda: torch.empty(2**55), on_a_gpu):
-        monkeypatch.setattr("vocabscale.assess.evaluate", lambda file, job=job: job())
+        monkeypatch.setattr("vocabtool.assess.evaluate", lambda file, job=job: job())
         with pytest.raises(SystemExit, match="not enough memory"):
             cli("evaluate", "any.npz")
 
@@ -259,7 +254,7 @@ def test_bad_input_gives_one_message(cli, photos, options, tmp_path):
     (broken / "a/bad.jpg").write_text("not a photo")
     out = ("--out", tmp_path / "out")
     for arguments, message in [
-        (("tune", twins, *options, *out), "'Oak_Tree' and 'oak tree' are the same name"),
+        (("tune", twins, *options, *out), "'Oak_Tree' and 'oak tree' both get the name"),
         (("tune", broken, *options, *out), "Cannot read the image .*bad.jpg"),
         (("tune", photos, *options, "--max-drop", 1, *out), "Too few shots.*takes 99 distinct"),
         (("tune", photos, "--vocabulary", "absent.txt", *out), "No such file.*absent.txt"),
@@ -286,7 +281,7 @@ def test_run_names_the_extra_that_it_needs(cli, monkeypatch):
 def test_help_and_import_do_not_load_torch():
     command = [sys.executable, "-X", "importtime", "-m", "vocabscale", "tune", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--max-drop" in done.stdout and "vocabscale.cli" in done.stderr
+    assert "--max-drop" in done.stdout and "vocabtool.arguments" in done.stderr
     assert "torch" not in done.stderr and "numpy" not in done.stderr
 
 
@@ -300,8 +295,10 @@ def test_the_wheel_holds_the_notebooks_and_the_embeddings(tmp_path):
     for pattern in (
         "vocablab/embeddings/*.npz",
         "vocablab/results/*.jsonl",
-        "vocabscale/searched/*",
+        "vocabscale/methods/searched/*",
+        "vocabtool/**/*.py",
     ):
         wanted = {path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
         assert wanted and wanted <= files
     assert "vocablab/notebooks/svft.py" in files
+    assert next(tmp_path.glob("*.whl")).stat().st_size < 100e6

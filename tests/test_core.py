@@ -2,15 +2,31 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from torch.utils.data import DataLoader, TensorDataset
 
-from vocabscale import InputError, Problem, Recipe, gtma, openness, select_names, settings, svft
-from vocabscale.data.images import find_images
-from vocabscale.methods.grpo import Settings
+from vocabscale import (
+    InputError,
+    Problem,
+    Recipe,
+    curves,
+    evaluate,
+    fit_law,
+    gtma,
+    openness,
+    select_names,
+    svft,
+    tune,
+)
+from vocabscale.methods import settings
+from vocabscale.methods.grpo import GRPO
+from vocabscale.methods.svft import STEP_PER_LENGTH
+from vocabtool.files.images import find_images
 
 
 def arrays(seed=0, targets=3, names=40):
@@ -99,8 +115,17 @@ EMBEDDED = Problem.from_embeddings(TEXT, IMAGE, LABEL)
         (Problem.from_embeddings, (TEXT, IMAGE, LABEL * 2), "row 1 has no shot"),
         (Problem.from_embeddings, (TEXT, IMAGE, LABEL.astype(str)), "`label` must be a tensor"),
         (Problem.from_photos, ("unused", "photos"), "`photos` must map"),
-        (Problem.from_photos, ("unused", {"otter": "otter.png"}), "'otter' does not"),
-        (Problem.from_photos, ("unused", {"otter": []}), "'otter' does not"),
+        (Problem.from_photos, ("unused", {"otter": "otter.png"}), "list"),
+        (Problem.from_photos, ("unused", {"otter": []}), "list"),
+        (Problem.from_photos, ("unused", DataLoader([])), "DataLoader.*paths or PIL"),
+        (Problem.from_photos, ("unused", {"otter": TensorDataset()}), "TensorDataset.*paths"),
+        (Problem.from_embeddings, (TEXT, "features.pt", LABEL), "torch.load"),
+        (evaluate, ("features.pt",), "numpy.savez"),
+        (tune, (TensorDataset(),), "TensorDataset.*`root`"),
+        (fit_law, (np.where(GROUP == 5, np.nan, LOGITS), LABEL, 3), "`logits` holds NaN"),
+        (curves, (LOGITS * np.nan, LABEL, GROUP), "NaN"),
+        (select_names, (LOGITS[:, :3], LOGITS[:, 3:] * np.nan, 2), "NaN"),
+        (GRPO, (10, -1), "not negative"),
         (Problem.from_photos, ("unused", {"otter": ["1.png"]}, "names.txt"), "`open_names`"),
         (svft, (EMBEDDED,), "direct=True"),
         (gtma, (EMBEDDED,), "text tower"),
@@ -138,11 +163,47 @@ def test_the_defaults_are_those_searched_for_the_backbone(problem, tmp_path, mon
         return torch.equal(first.weights, second.weights)
 
     monkeypatch.setattr(settings, "settings_file", lambda *_: tmp_path / "settings.json")
-    short = {"lr": 0.01, "epochs": 2}
-    write(("svft", {}, short), ("gtma", {}, {"eta": 0.5, "steps": 2}))
+    short = {"lr": 0.01}
+    write(("svft", {}, short), ("gtma", {}, {"eta": 0.5, "lam": 0.2}))
+    assert svft(problem).step == gtma(problem).step == "searched"
     assert same(svft(problem), svft(problem, Recipe(**short)))
-    assert same(gtma(problem), gtma(problem, Settings(2, 0.5)))
+    assert same(gtma(problem), gtma(problem, GRPO(10, 0.5, 0.2)))
     # The step of the tokens is not lent to the embeddings.
     assert same(svft(problem, direct=True), svft(replace(problem, backbone=None), direct=True))
     write(("svft", {}, {"lr": 1}), ("svft", {"direct": True}, short))
     assert same(svft(problem, direct=True), svft(problem, Recipe(**short), direct=True))
+
+
+def test_a_field_that_is_not_given_keeps_the_methods_own_value(problem):
+    usual = svft(problem, direct=True).settings
+    assert svft(problem, Recipe(epochs=21), direct=True).settings == replace(usual, epochs=21)
+    assert svft(problem, Recipe(epochs=1)).settings.lr == svft(problem).settings.lr != usual.lr
+    usual = gtma(problem).settings
+    assert gtma(problem, GRPO(steps=1)).settings == replace(usual, steps=1)
+    assert gtma(problem, GRPO(lam=0)).settings == replace(usual, lam=0)
+
+
+def test_a_step_that_was_not_searched_follows_the_tokens_length_and_says_so(problem):
+    length = float(problem.model.text.table.weight.norm(dim=1).median())
+    fitted = svft(problem, Recipe(epochs=1))
+    assert fitted.settings.lr == pytest.approx(STEP_PER_LENGTH * length, rel=0.34)
+    assert fitted.step == gtma(problem).step == "not searched"
+    assert svft(problem, Recipe(1e-3, 1)).step == "given"
+
+
+@pytest.mark.parametrize("mode", [torch.inference_mode, partial(torch.autocast, "cpu")])
+def test_a_callers_mode_changes_no_result(tiny, photos, tmp_path, monkeypatch, mode):
+    def results(cache):
+        monkeypatch.setenv("VOCABSCALE_CACHE", str(tmp_path / cache))
+        shots = {name: find_images(photos / name)[:2] for name in ["red_apple", "blue jay"]}
+        problem = Problem.from_photos(tiny()[0], shots, ["cherry", "sky", "frog"])
+        scorers = [svft(problem, Recipe(epochs=2)), svft(problem, direct=True), gtma(problem)]
+        logits = [scorer(problem.feature) for scorer in scorers]
+        figures = openness(torch.tensor(LOGITS).float(), LABEL, GROUP)["acc_s"]
+        named = tune(photos, ["cherry"], backbone=tiny()[0]).predict(shots["blue jay"])
+        return problem.text, logits, figures, [row["probability"] for row in named]
+
+    expected = results("plain")
+    with mode():
+        found = results("inside")
+    torch.testing.assert_close(found, expected, atol=0, rtol=0)

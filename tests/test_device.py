@@ -6,7 +6,8 @@ from functools import partial
 import pytest
 import torch
 
-from vocablab.embeddings import shipped
+from vocablab.data.sources import shipped
+from vocablab.fitting.measure import sampled
 from vocablab.rivals.cocoop import cocoop
 from vocablab.rivals.coop import coop
 from vocablab.rivals.fsnl import fsnl, fsnl_from_clusters
@@ -17,21 +18,22 @@ from vocablab.rivals.transclip import transclip
 from vocabscale import InputError, evaluate, forecast, load_backbone, select_names
 from vocabscale.backbones.device import choose_precision
 from vocabscale.backbones.image import image_features
-from vocabscale.cli import prepare_process
-from vocabscale.data.images import find_images
-from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.descent import Recipe
-from vocabscale.methods.gated import gated
-from vocabscale.methods.grpo import PUBLISHED
+from vocabscale.methods.grpo import PAPERS_GRPO
 from vocabscale.methods.gtma import gtma
-from vocabscale.methods.margin import with_margin
-from vocabscale.methods.probe import linear_probe
-from vocabscale.methods.prototype import prototype
 from vocabscale.methods.svft import svft
 from vocabscale.metrics.frontier import frontier
-from vocabscale.metrics.law import curve
 from vocabscale.metrics.openness import Groups, openness
 from vocabscale.metrics.threats import Threats
+from vocabtool.baselines.adapter import clip_adapter
+from vocabtool.baselines.probe import linear_probe
+from vocabtool.cli import prepare_process
+from vocabtool.extrapolation import curve
+from vocabtool.files.images import find_images
+from vocabtool.gated.gated import gated
+from vocabtool.gated.margin import with_margin
+from vocabtool.gated.prototype import prototype
+from vocabtool.scores import every_target
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 RECIPE = Recipe(lr=0.01, epochs=2, optimiser="sgd")
@@ -44,13 +46,13 @@ METHODS = {
     "margin": partial(with_margin, prototype),
     "gated": partial(with_margin, gated),
     "cross-fitted": partial(with_margin, partial(linear_probe, iterations=2)),
-    "unlabelled": partial(gtma_unlabelled, settings=PUBLISHED),
+    "unlabelled": partial(gtma_unlabelled, settings=PAPERS_GRPO),
     "cocoop": partial(cocoop, recipe=RECIPE),
     "adapter": partial(clip_adapter, recipe=RECIPE),
     "maple": partial(maple, recipe=RECIPE),
     "clusters": partial(fsnl_from_clusters, recipe=RECIPE),
     "transclip": lambda problem: partial(transclip, text=problem.text),
-    "gtma": partial(gtma, settings=PUBLISHED),
+    "gtma": partial(gtma, settings=PAPERS_GRPO),
 }
 
 
@@ -75,13 +77,13 @@ def test_metrics_make_no_tensor_on_the_default_device():
     def measure():
         blocks = Groups.of(logits, label, group)
         tensors = (
-            blocks.sampled(0, 2, 0),
+            sampled(blocks, 0, 2, 0),
             frontier(logits, label, 5)["capture"],
             select_names(logits[:, :5], logits[:, 5:], 3),
         )
         figures = (
             openness(logits, label, group),
-            blocks.every_target(),
+            every_target(blocks),
             curve(Threats.of(logits, label, group), [1, 99]),
         )
         return figures, [tensor.tolist() for tensor in tensors]

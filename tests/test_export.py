@@ -8,9 +8,9 @@ import matplotlib
 import pandas as pd
 import pytest
 
-from vocablab import plots
+from vocablab.showing import plots
 from vocablab.parameters import read
-from vocablab.report import Page
+from vocablab.showing.report import Page
 
 matplotlib.use("agg")
 NAMES = ["[big] cat", "*star", "a<b|c>", "x;=1+1", "=1+1", "50% & $5_#{}~^\\", "λ − 猫"]

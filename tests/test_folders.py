@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from vocabscale import InputError, Photos, encode
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.folders import check_spelling, list_names, read_folder
-from vocabscale.data.images import find_images
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.folders import check_spelling, list_names, read_folder
+from vocabtool.files.images import find_images
 
 
 @pytest.fixture
@@ -260,7 +260,7 @@ def test_limits_are_checked_before_any_photo_is_encoded(make, tiny, monkeypatch)
     with pytest.raises(InputError, match="otter/a.png.*808 x 8"):
         encode(folder, "x.npz", backbone="never-loaded")
     Image.new("L", (8, 8)).save(folder / "otter/a.png")
-    monkeypatch.delattr("vocabscale.data.features.image_features")
+    monkeypatch.delattr("vocabtool.files.features.image_features")
     with pytest.raises(InputError, match="tokens"):
         encode(folder, "x.npz", backbone=tiny()[0], vocabulary=["9" * 100])
 

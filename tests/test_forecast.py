@@ -10,10 +10,13 @@ import torch
 import torch.nn.functional as F
 
 import vocabscale
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.forecasting import as_text, caution, report
-from vocabscale.metrics.law import Law, curve, spaced
+from vocabscale.metrics.law import Law, spaced
 from vocabscale.metrics.threats import Threats
+from vocabtool.blame import costliest, takes
+from vocabtool.extrapolation import curve
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.forecasting import caution, report
+from vocabtool.tables import forecast as as_text
 
 
 def threats_of(scores, label, targets):
@@ -51,7 +54,7 @@ def test_the_curve_is_the_mean_over_every_draw_of_the_names_at_hand(seed):
             for some in combinations(range(3, 9), size)
         ]
         assert point["exact"] and point["accuracy"] == pytest.approx(np.mean(draws))
-    costs = threats.costliest("abcdefghi", count=9)
+    costs = costliest(threats, "abcdefghi", count=9)
     drop = threats.exact(0) - threats.exact(6)
     assert sum(cost["points"] for cost in costs) == pytest.approx(drop)
     assert all(cost["name"] in "defghi" and set(cost["takes_from"]) <= set("abc") for cost in costs)
@@ -59,14 +62,13 @@ def test_the_curve_is_the_mean_over_every_draw_of_the_names_at_hand(seed):
         curve(threats, [7])
 
 
-def test_the_leader_and_the_takers_do_not_depend_on_the_chunks():
+def test_the_takers_do_not_depend_on_the_chunks():
     scores, label = gaussians(8, 0.2, 100, seed=0)
     true, group = scores.gather(1, label[:, None])[:, 0], (torch.arange(150) >= 50).long()
     threats = Threats.of_chunks(scores.split(17, 1), true, label, group)
-    assert torch.equal(threats.leader, 50 + scores[:, 50:].argmax(1))
     right = scores[:, :50].argmax(1) == label
     for name in range(50, 150):
-        assert torch.equal(threats.takes(name), right & (scores[:, name] >= true))
+        assert torch.equal(takes(threats, name), right & (scores[:, name] >= true))
 
 
 @pytest.mark.parametrize(("half_size", "exponent"), [(30, 0.5), (4000, 0.8), (10**5, 1.0)])
@@ -100,9 +102,12 @@ def test_the_fit_leaves_out_images_of_open_names_and_refuses_bad_input():
             vocabscale.fit_law(*arguments)
 
 
-def test_real_clip_embeddings_give_the_known_constants(source_data):
-    result = vocabscale.forecast(source_data / "clip-vit-b32.npz")
-    assert (result["half_size"], result["exponent"]) == pytest.approx((2400, 0.82), rel=0.03)
+@pytest.mark.parametrize("names", [60, 2000])
+def test_the_printed_half_size_is_where_the_forecast_is_half(names):
+    threats = threats_of(*gaussians(32, 0.18, names, seed=0), 50)
+    result = report(threats, list(map(str, range(50 + names))), None, 0)
+    (point,) = curve(threats, [round(result["half_size"])])
+    assert point["accuracy"] == pytest.approx(threats.exact(0) / 2, abs=0.1)
 
 
 @pytest.mark.parametrize(("dimensions", "noise"), [(6, 0.08), (16, 0.15), (128, 0.22)])

@@ -9,12 +9,11 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from vocablab.rivals.gaussian import gaussian
 from vocablab.rivals.tip_adapter import tip_adapter
-from vocabscale.methods.gated import gated, name_bias
-from vocabscale.methods.likeness import likeness
-from vocabscale.methods.margin import trade_at, with_margin
-from vocabscale.methods.probabilities import mixing_weights
-from vocabscale.methods.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
+from vocabtool.gated.gated import gated, name_bias
+from vocabtool.gated.likeness import likeness
+from vocabtool.gated.margin import with_margin
+from vocabtool.gated.probabilities import mixing_weights
 
 
 @pytest.fixture
@@ -110,24 +109,6 @@ def test_the_order_of_classes_and_shots_does_not_matter(world):
     )
     first, second = (with_margin(gated, p) for p in (problem, other))
     torch.testing.assert_close(first(test)[:, columns], second(test), atol=1e-2, rtol=0)
-    assert first.trade().capture == pytest.approx(second.trade().capture)
-
-
-def test_estimated_capture_follows_the_measured_one_and_its_interval_covers(world):
-    trades = []
-    for seed in range(10):
-        problem, test, label = world([8] * 10, 30, seed)
-        fitted = prototype(problem)
-        scores = fitted(test[label >= 10])
-        lead = scores[:, :10].amax(1) - scores[:, 10:].amax(1)
-        trades.append(trade_at(fitted.left_out, float(lead.quantile(0.7))))  # 30% are captured
-    assert np.mean([trade.capture for trade in trades]) == pytest.approx(30, abs=8)
-    assert sum(trade.capture_low < 30 < trade.capture_high < 80 for trade in trades) >= 9
-
-
-def test_capture_needs_two_classes_and_an_open_name(world):
-    assert with_margin(gated, world([4])[0]).trade().capture is None
-    assert with_margin(gated, world([4, 4], names=2)[0]).trade().capture is None
 
 
 def test_the_gaussian_bonus_is_scikit_learns_discriminant(world):
@@ -153,7 +134,7 @@ def test_tip_adapter_follows_its_equation_and_leaves_a_shot_out(world, monkeypat
 
     torch.testing.assert_close(fit(test)[0, :3], logits(F.normalize(test)[0], problem))
     others = problem.keep(torch.arange(9) != 4)
-    torch.testing.assert_close(fit.left_out.logits[4], logits(problem.image[4], others))
+    torch.testing.assert_close(fit.held_out.logits[4], logits(problem.image[4], others))
 
 
 @pytest.mark.parametrize("method", [gated, gaussian, tip_adapter])

@@ -20,8 +20,8 @@ from serving import logits as own_logits
 
 import vocabscale
 from vocabscale import Classifier, InputError
-from vocabscale.classifier.lexicon import Lexicon
-from vocabscale.data.embeddings import Embeddings
+from vocabtool.classifier.lexicon import Lexicon
+from vocabtool.files.embeddings import Embeddings
 
 CLASSES, KNOWN = 6, 30
 
@@ -62,11 +62,10 @@ def test_the_report_and_evaluate_equal_the_formula(cli, files, tmp_path, method)
     assert 0 < expected["capture"] < 100 and expected["acc_universe"] < expected["acc_c"]
     for name, value in expected.items():
         assert result[name] == report["tuned"][name] == pytest.approx(value)
-    interval = binomtest(captured.sum(), len(captured)).proportion_ci(0.9, "wilson")
+    interval = binomtest(captured.sum(), len(captured)).proportion_ci(0.9, "exact")
     assert result["intervals"]["capture"] == pytest.approx([100 * end for end in interval])
     each = [accuracy(logits[data.label == c], data.label[data.label == c]) for c in range(CLASSES)]
     assert [row["acc_universe"] for row in result["classes"]] == pytest.approx(each)
-    assert result["capture_estimate"] == report["tuned"]["capture_estimate"] > 0
 
 
 def test_accuracy_is_printed_with_capture_and_the_exact_promise(cli, files, tmp_path):
@@ -74,7 +73,7 @@ def test_accuracy_is_printed_with_capture_and_the_exact_promise(cli, files, tmp_
     text = cli("tune", files / "first.npz", "--max-drop", 5, "--out", tmp_path)
     assert "On average over draws" in text and "may lose more" in " ".join(text.split())
     for shown in (text, cli("evaluate", tmp_path, files / "first.npz")):
-        assert "Capture, measured" in shown and "Capture, estimated" in shown
+        assert "Capture" in shown and "not measured" not in shown
     margins = []
     for options in ((), ("--confidence", 0.9)):
         text = cli("tune", files / "first.npz", "--max-drop", 10, *options, "--out", tmp_path)

@@ -4,16 +4,17 @@ import open_clip
 import pytest
 import torch
 import torch.nn.functional as F
+from plain import one_anchor
 
-from vocablab.benchmarks.plain import one_anchor
 from vocablab.rivals.gtma_readings import class_anchors, gtma_per_image, gtma_unlabelled, mlp_guess
 from vocablab.rivals.initialiser import initialiser
 from vocabscale import InputError, tune
-from vocabscale.backbones.text import TEMPLATE, Prompts
-from vocabscale.methods.grpo import Settings, grpo
+from vocabscale.backbones.templates import TEMPLATE
+from vocabscale.backbones.text import Prompts
+from vocabscale.methods.grpo import GRPO, grpo
 from vocabscale.methods.gtma import gtma
 
-SETTINGS = Settings(steps=5, eta=0.02, lam=2.0)
+SETTINGS = GRPO(steps=5, eta=0.02, lam=2.0)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_the_three_modes(problem):
         weights = gtma(problem, settings, start=mlp_guess, purified=True).weights
         return (weights[:3] * class_anchors(problem)).sum(1)
 
-    assert (match(replace(SETTINGS, eta=0.003)) > match(Settings(steps=0))).all()
+    assert (match(replace(SETTINGS, eta=0.003)) > match(replace(SETTINGS, steps=0))).all()
     assert not torch.equal(
         gtma(problem, SETTINGS).weights, gtma(problem, SETTINGS, purified=True).weights
     )
@@ -55,7 +56,9 @@ def test_the_three_modes(problem):
     assert torch.equal(
         gtma_unlabelled(blind, SETTINGS).weights, gtma_unlabelled(problem, SETTINGS).weights
     )
-    torch.testing.assert_close(gtma_unlabelled(problem, Settings(steps=0)).weights, problem.text)
+    torch.testing.assert_close(
+        gtma_unlabelled(problem, replace(SETTINGS, steps=0)).weights, problem.text
+    )
     each = gtma_per_image(blind, SETTINGS)
     torch.testing.assert_close(
         each(blind.anchor[:3])[1:], each(blind.anchor[1:3]), atol=1e-3, rtol=0

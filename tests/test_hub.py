@@ -3,11 +3,9 @@
 import logging
 import shutil
 import sqlite3
-import sys
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -16,24 +14,21 @@ from huggingface_hub import hf_hub_download
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from vocablab.embeddings import shipped
+from vocablab.data.sources import shipped
 from vocablab.rivals import coop as coop_module
 from vocablab.rivals.names import tune_names
 from vocabscale import InputError, load_backbone
 from vocabscale.backbones import hub
 from vocabscale.backbones.image import image_features, pixels
-from vocabscale.backbones.int8 import quantise
+from vocabscale.backbones.models import PINNED, SIGLIP, SIGLIP2
+from vocabscale.backbones.names import open_names, prompt_words
 from vocabscale.backbones.text import Prompts
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.features import misread, open_names, prompt_words
 from vocabscale.methods.descent import Recipe, learnable
 from vocabscale.methods.svft import svft
+from vocabtool.files.embeddings import Embeddings
 
 NAMES = ["cat", "kite (bird of prey)", "no. 42 bus!", "crème brûlée", "x", "Black-capped tit"]
 PICTURE = Image.effect_mandelbrot((90, 60), (-2, -1, 1, 1), 50).convert("RGB")
-x86 = pytest.mark.skipif(
-    "x86" not in torch.backends.quantized.supported_engines, reason="int8 needs an x86 CPU"
-)
 
 
 def own(name, model, names, **options):
@@ -62,17 +57,16 @@ def test_names_images_and_gradients_equal_the_librarys(tiny_hub, kind):
     prompts = Prompts(backbone.text, names)
     spans = zip(inputs[0].grad, prompts.spans, strict=True)
     expected = torch.cat([row[start:stop] for row, (start, stop) in spans])
-    for encode in (prompts.encode, lambda words: prompts.encoded(words, text.detach())):
-        words = learnable(prompts.words)
-        encode(words)[:, 0].sum().backward()
-        torch.testing.assert_close(words.grad, expected, atol=1e-4, rtol=1e-3)
+    words = learnable(prompts.words)
+    prompts.encode(words)[:, 0].sum().backward()
+    torch.testing.assert_close(words.grad, expected, atol=1e-4, rtol=1e-3)
 
 
 def test_the_real_model_equals_the_librarys_and_learns(siglip, make_problem):
-    revision = hub.PINNED[hub.SIGLIP]
-    model = transformers.AutoModel.from_pretrained(hub.SIGLIP, revision=revision)
+    revision = PINNED[SIGLIP]
+    model = transformers.AutoModel.from_pretrained(SIGLIP, revision=revision)
     with torch.no_grad():
-        text, image = own(hub.SIGLIP, model, NAMES[1::2], revision=revision)
+        text, image = own(SIGLIP, model, NAMES[1::2], revision=revision)
     feature, _ = image_features(siglip.vision, [PICTURE])
     assert siglip.revision == revision
     assert F.cosine_similarity(siglip.encode_names(NAMES[1::2]), text).min() > 0.99999
@@ -89,69 +83,9 @@ def test_the_real_model_equals_the_librarys_and_learns(siglip, make_problem):
     assert after < before
 
 
-def test_the_quick_tower_equals_the_librarys_and_does_not_import_it(siglip, monkeypatch):
-    noise = np.random.default_rng(0).integers(0, 256, (301, 517, 3), np.uint8)
-    photos = [PICTURE, Image.fromarray(noise)]  # one is enlarged, and one shrunk
-    expected, _ = image_features(siglip.vision, photos)
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    tower = load_backbone(hub.SIGLIP, "cpu").quick_vision
-    torch.testing.assert_close(pixels(tower, photos), pixels(siglip.vision, photos))
-    feature, _ = image_features(tower, photos, cache=False)
-    torch.testing.assert_close(feature, expected, atol=1e-3, rtol=0)
-
-
-def test_other_models_have_one_image_tower(tiny_hub):
-    backbone = load_backbone(tiny_hub()[0], "cpu")
-    assert backbone.quick_vision is backbone.vision
-
-
-@x86
-def test_int8_is_close_on_the_real_model(siglip, monkeypatch):
+def test_an_unknown_precision_names_the_two(tiny, monkeypatch):
     monkeypatch.setenv("VOCABSCALE_PRECISION", "int8")
-    backbones = load_backbone(hub.SIGLIP, "cpu"), siglip
-    text = [backbone.encode_names(NAMES[1::2]) for backbone in backbones]
-    image = [image_features(backbone.vision, [PICTURE])[0] for backbone in backbones]
-    assert 0.999 < F.cosine_similarity(*text).min() < 0.99999
-    assert 0.998 < F.cosine_similarity(*image) < 0.99999
-    gradients = []
-    for prompts in (Prompts(backbone.text, ["otter"]) for backbone in backbones):
-        words = learnable(prompts.words)
-        gradients += torch.autograd.grad(prompts.encode(words)[0] @ image[1][0], words)
-    assert 0.99 < F.cosine_similarity(*gradients).min() < 0.99999
-
-
-@x86
-@pytest.mark.parametrize("width", [6, 96, 256])
-def test_int8_survives_an_outlier_channel_and_weights_of_one_sign(width):
-    torch.manual_seed(width)
-    layer, x = torch.nn.Linear(width, 40).requires_grad_(False), torch.randn(3, 5, width)
-    layer.weight[0], x[0, 0] = 0, 0
-    layer.weight[1, 0], x[1, :, 0] = 30, 30  # rotated, each is large and equal in all channels
-    expected = layer(x)
-    quantise(layer)
-    largest = x.norm(dim=-1, keepdim=True) * layer.weight.norm(dim=-1)
-    assert ((layer(x) - expected).abs() <= 0.01 * largest).all()
-    torch.testing.assert_close(layer(x[2]), layer(x)[2])
-
-
-@x86
-@pytest.mark.parametrize("kind", ["siglip", "clip"])
-def test_tuning_under_int8_has_nearly_fp32s_gradient(tiny_hub, make_problem, monkeypatch, kind):
-    exact = make_problem(load_backbone(tiny_hub(kind)[0], "cpu"))
-    monkeypatch.setenv("VOCABSCALE_PRECISION", "int8")
-    rough = replace(exact, backbone=load_backbone(tiny_hub(kind)[0], "cpu"))
-    expected, tuned = (svft(p, Recipe(lr=0.5, epochs=1)).weights for p in (exact, rough))
-    assert 0 < (tuned - expected).norm() < 0.3 * (expected - exact.text).norm()
-    gradients = []
-    for prompts in (problem.prompts(range(3)) for problem in (exact, rough)):
-        words = learnable(prompts.words)
-        gradients += torch.autograd.grad(prompts.encode(words)[:, 0].sum(), words)
-    assert 0 < (gradients[1] - gradients[0]).norm() < 0.05 * gradients[0].norm()
-
-
-def test_int8_is_refused_where_it_would_do_nothing(tiny, monkeypatch):
-    monkeypatch.setenv("VOCABSCALE_PRECISION", "int8")
-    with pytest.raises(InputError, match="'int8'; use fp32, bf16 or, for a SigLIP"):
+    with pytest.raises(InputError, match="'int8'; use fp32 or bf16"):
         load_backbone(tiny()[0], "cpu")
 
 
@@ -166,7 +100,7 @@ def test_a_siglip_patch_is_what_the_head_makes_of_it_alone(tiny_hub):
 def test_a_context_of_16_has_16_vectors_with_siglips_tokeniser(tiny_hub, make_problem, monkeypatch):
     shapes = []
     monkeypatch.setattr(coop_module, "learnable", lambda x: shapes.append(x.shape) or learnable(x))
-    coop_module.coop(make_problem(load_backbone(tiny_hub()[0], "cpu")), Recipe(epochs=1), length=16)
+    coop_module.coop(make_problem(load_backbone(tiny_hub()[0], "cpu")), Recipe(1e-3, 1), length=16)
     assert shapes == [(16, 32)]
 
 
@@ -180,9 +114,9 @@ def test_siglip_reads_hyphens_as_spaces_and_punctuation_as_nothing(tiny_hub, cli
 
 
 def test_siglip_2_reads_lower_case_with_punctuation_also_from_a_folder(tmp_path):
-    snapshot = Path(hf_hub_download(hub.SIGLIP2, "config.json", revision=hub.PINNED[hub.SIGLIP2]))
-    backbone = load_backbone(hub.SIGLIP2, "cpu")
-    data = Embeddings.load(shipped("birds150", hub.SIGLIP2))
+    snapshot = Path(hf_hub_download(SIGLIP2, "config.json", revision=PINNED[SIGLIP2]))
+    backbone = load_backbone(SIGLIP2, "cpu")
+    data = Embeddings.load(shipped("birds150", SIGLIP2))
     names, stored = [data.names[0].upper(), "Black-capped Tit"], torch.tensor(data.text[:1])
     text = backbone.encode_names(prompt_words(backbone, names))
     assert F.cosine_similarity(text[:1], stored) > 0.998
@@ -190,20 +124,11 @@ def test_siglip_2_reads_lower_case_with_punctuation_also_from_a_folder(tmp_path)
 
     copy = load_backbone(shutil.copytree(snapshot.parent, tmp_path / "model", copy_function=link))
     assert prompt_words(copy, names) == names
-    assert copy.once_misread("Tit") and not copy.once_misread("tit")
-
-    cased = transformers.AutoTokenizer.from_pretrained(snapshot.parent).encode
-    tower = replace(backbone.text, tokenize=cased, pad=lambda t: [padded(cased(x)) for x in t])
-    assert misread(backbone, names, Prompts(tower, names).encode()) == names
-    assert misread(backbone, names[:1], stored) == []
+    torch.testing.assert_close(copy.encode_names(names), text)
 
 
 def link(file, copy):
     Path(copy).symlink_to(Path(file).resolve())
-
-
-def padded(ids):
-    return ids + [0] * (64 - len(ids))
 
 
 def test_open_clips_siglip_gives_the_names_and_patches_of_transformers_copy(siglip):
@@ -218,8 +143,6 @@ def test_open_clips_siglip_gives_the_names_and_patches_of_transformers_copy(sigl
     features = (image_features(backbone.vision, [PICTURE]) for backbone in (copy, siglip))
     for ours, theirs in zip(*features, strict=True):  # the pooled feature, then GTMA's anchor
         assert F.cosine_similarity(ours, theirs) > 0.999
-    assert misread(copy, names, expected) == []
-    assert misread(copy, names, copy.encode_names(names)) == ["black-eyed Susan"]
     assert copy.scale == pytest.approx(siglip.scale, rel=1e-4)
 
 
@@ -242,7 +165,7 @@ def test_cached_names_load_no_tower_and_the_key_holds_all_that_matters(tiny_hub,
     monkeypatch.setenv("VOCABSCALE_PRECISION", "bf16")
     rough = load_backbone(tiny_hub()[0], "cpu")
     assert not torch.equal(rough.encode_names(NAMES), text)
-    assert rough.vision.fingerprint != backbone.vision.fingerprint
+    assert not torch.equal(rough.encode_images([PICTURE]), backbone.encode_images([PICTURE]))
 
 
 @pytest.mark.parametrize("fault", ["unwritable", "garbage", "cut short", "full"])
@@ -299,5 +222,3 @@ def test_a_failed_download_ends_on_a_whole_word_and_names_the_alternatives(monke
     monkeypatch.setattr(hub, "hf_hub_download", fail)
     with pytest.raises(InputError, match=r"Could not download.* unreachable \.\.\. .*local-dir"):
         load_backbone("someone/model")
-    with pytest.raises(InputError, match="open_clip calls it ViT-B-32/openai"):
-        load_backbone("ViT-B/32")

@@ -13,13 +13,12 @@ import torch
 from PIL import Image
 
 from vocabscale import InputError, evaluate
-from vocabscale.data import images, words
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.folders import read_folder
-from vocabscale.data.images import read_image
-from vocabscale.data.names import read_names, read_pairs
-from vocabscale.data.words import plain
-from vocabscale.files import replacing
+from vocabscale.photo import read_image
+from vocabscale.words import plain
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.folders import read_folder
+from vocabtool.files.names import read_names, read_pairs
+from vocabtool.files.writing import replacing
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CLEAN = ["Granny Smith", "crème brûlée", "kite, bird"]
@@ -64,7 +63,7 @@ def test_name_lists_read_as_the_clean_one(tmp_path, name):
     ],
 )
 def test_columns_and_refusals(tmp_path, monkeypatch, content, column, expected):
-    monkeypatch.setattr(words, "MAX_NAMES", 3)
+    monkeypatch.setattr("vocabtool.files.ids.MAX_NAMES", 3)
     (file := tmp_path / "list.csv").write_bytes(content)
     if isinstance(expected, list):
         assert read_names(file, column) == expected
@@ -150,7 +149,7 @@ def test_unreadable_and_oversized_images_are_named(tmp_path, monkeypatch):
     Image.new("F", (4, 4), -3.5).save(tmp_path / "float.tif")
     with pytest.raises(InputError, match="float.tif.*values run from -3.5"):
         read_image(tmp_path / "float.tif")
-    monkeypatch.setattr(images, "MAX_PIXELS", 100)
+    monkeypatch.setattr("vocabscale.photo.MAX_PIXELS", 100)
     with pytest.raises(InputError, match="cut.jpg.*200 x 200; the limits are 100 pixels"):
         read_image(file)  # refused from its header, before any decoding
 
@@ -284,7 +283,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 WRITER = """
 import sys
-from vocabscale.files import replacing
+from vocabtool.files.writing import replacing
 with replacing(sys.argv[1]) as temporary:
     temporary.write_text("theirs")
     print("writing", flush=True)

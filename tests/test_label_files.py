@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from vocabscale import InputError
-from vocabscale.data.folders import list_names
-from vocabscale.data.names import read_names, read_pairs
-from vocabscale.data.words import plain
+from vocabscale.words import plain
+from vocabtool.files.folders import list_names
+from vocabtool.files.names import read_names, read_pairs
 
 WORDS = ["otter", "kettle", "garden gate"]
 LINES = [
@@ -284,7 +284,7 @@ def test_listing_names_imports_no_model_library_and_leaves_pillow_alone(tmp_path
     (tmp_path / "ids.txt").write_text("n02980441")
     code = (
         "import sys; from PIL import Image; limit = Image.MAX_IMAGE_PIXELS\n"
-        "from vocabscale.data.folders import list_names\n"
+        "from vocabtool.files.folders import list_names\n"
         "assert list_names('ids.txt') == [{'name': 'n02980441', 'words': 'castle'}]\n"
         "assert not {'torch', 'timm'} & set(sys.modules) and Image.MAX_IMAGE_PIXELS == limit"
     )

@@ -8,8 +8,9 @@ import pytest
 import torch
 from test_notebooks import check_page, execute
 
-from vocablab import laws, splits
-from vocablab.datasets import Dataset
+from vocablab.fitting import laws
+from vocablab.data import splits
+from vocablab.data.datasets import Dataset
 from vocablab.parameters import read
 from vocabscale.methods.zero_shot import zero_shot
 

@@ -6,8 +6,9 @@ import torch
 import torch.nn.functional as F
 
 from vocabscale import InputError
-from vocabscale.methods.held_out import HeldOut, by_refits, folds
-from vocabscale.methods.margin import (
+from vocabscale.metrics.openness import accuracy
+from vocabtool.gated.held_out import HeldOut, by_refits, folds
+from vocabtool.gated.margin import (
     NAMED,
     least_drop,
     margin_for_drop,
@@ -15,12 +16,11 @@ from vocabscale.methods.margin import (
     rank,
     with_margin,
 )
-from vocabscale.methods.prototype import prototype
-from vocabscale.metrics.openness import accuracy
+from vocabtool.gated.prototype import prototype
 
 
 def test_the_margin_is_the_conformal_order_statistic(problem):
-    held = prototype(problem).left_out
+    held = prototype(problem).held_out
     leads = torch.randperm(24, generator=torch.Generator().manual_seed(0)) - 3.0
     held = replace(held, best_open=held.logits.amax(1) - leads, like=torch.ones(24))
     margins = [margin_for_drop(held, drop) for drop in (4, 7.9, 8, 40)]
@@ -37,7 +37,7 @@ def test_nearer_counts_the_open_names_before_the_first_wrong_target(problem):
 
 
 def test_the_margin_for_a_share_rises_as_open_names_crowd_in(problem):
-    held = prototype(problem).left_out
+    held = prototype(problem).held_out
     held = replace(held, as_open=held.logits.amax(1) - 3, plain_open=held.plain_open + 1000)
     crowds = (torch.full((24,), nearer) for nearer in (0.0, 1.0, 50.0))
     margins = [margin_for_share(replace(held, nearer=nearer), 25) for nearer in crowds]
@@ -45,7 +45,7 @@ def test_the_margin_for_a_share_rises_as_open_names_crowd_in(problem):
 
 
 def test_the_margin_for_a_share_is_where_the_weighted_densities_cross(problem):
-    held, generator = prototype(problem).left_out, torch.Generator().manual_seed(0)
+    held, generator = prototype(problem).held_out, torch.Generator().manual_seed(0)
     inside, outside = (torch.randn(24, generator=generator) for _ in range(2))
     inside, outside = ((each - each.mean()) / each.std() for each in (inside, outside))
     held = replace(
@@ -63,7 +63,7 @@ def test_the_margin_for_a_share_is_where_the_weighted_densities_cross(problem):
 
 
 def test_leave_one_out_equals_refitting(problem):
-    held = prototype(problem).left_out
+    held = prototype(problem).held_out
     for i in range(24):
         scores = prototype(problem.keep(torch.arange(24) != i), 8**0.5)(problem.feature[[i]])[0]
         torch.testing.assert_close(held.logits[i], scores[:3])
@@ -131,4 +131,4 @@ def test_confidence_needs_more_shots(problem):
         with_margin(prototype, problem, max_drop=5, confidence=90)
     assert all(rank(n, least_drop(n, 0.95), 0.95) >= 1 for n in range(2, 500))
     sure, usual = (with_margin(prototype, problem, max_drop=30, confidence=c) for c in (0.9, None))
-    assert sure.margin < usual.margin
+    assert sure.margin.value < usual.margin.value

@@ -15,14 +15,15 @@ from vocablab.rivals.ensemble import ensemble
 from vocablab.rivals.fsnl import fsnl, fsnl_from_clusters, two_way_loss
 from vocablab.rivals.maple import maple
 from vocablab.rivals.names import tune_names
+from vocablab.rivals.together import context_together, names_together
 from vocablab.rivals.transclip import transclip
 from vocabscale import InputError, load_backbone, select_names
 from vocabscale.backbones.text import Prompts
-from vocabscale.methods.adapter import clip_adapter
 from vocabscale.methods.descent import Descent, Recipe, learnable
-from vocabscale.methods.probe import linear_probe
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
+from vocabtool.baselines.adapter import clip_adapter
+from vocabtool.baselines.probe import linear_probe
 
 RECIPE = Recipe(lr=0.003, epochs=8)
 METHODS = {
@@ -47,9 +48,12 @@ def moved(problem, scorer):
 @pytest.fixture
 def losses(monkeypatch):
     seen, step = [], Descent.step
-    monkeypatch.setattr(
-        Descent, "step", lambda self, loss: (seen.append(loss.item()), step(self, loss))
-    )
+
+    def noting(self, loss, only=None):
+        seen.append(loss.item())
+        step(self, loss, only)
+
+    monkeypatch.setattr(Descent, "step", noting)
     return seen
 
 
@@ -70,7 +74,9 @@ def test_each_method_lowers_its_loss_on_each_backbone(
 def test_the_seed_alone_decides_the_result(problem, name):
     def scores(seed):
         torch.rand(3)  # the global generator must not matter
-        return METHODS[name](problem, Recipe(epochs=1, batch=8, seed=seed))(problem.feature[:2])
+        return METHODS[name](problem, Recipe(0.003, epochs=1, batch=8, seed=seed))(
+            problem.feature[:2]
+        )
 
     assert torch.equal(scores(0), scores(0)) and not torch.equal(scores(0), scores(1))
 
@@ -99,7 +105,7 @@ def test_svft_descends_on_equation_10_and_moves_the_chosen_names(problem, losses
         terms.append(
             float(-mine[:, [0, 1, 2, *names]].log_softmax(1)[:, y].mean() + 1e-3 * overlap)
         )
-    tuned = svft(problem, Recipe(epochs=1), lam=1e-3)
+    tuned = svft(problem, Recipe(0.003, epochs=1), lam=1e-3)
     assert losses == pytest.approx([np.mean(terms)], rel=1e-5)
     assert moved(problem, tuned) == [0, 1, 2, *sorted(chosen)]
     assert moved(problem, svft(problem, RECIPE, tune_open=False)) == [0, 1, 2]
@@ -159,7 +165,7 @@ def test_the_probe_equals_scikit_learns_on_the_zero_shot_level(problem):
 
 def test_maple_prompts_both_towers_in_depth(problem):
     inputs, blocks = [], problem.backbone.vision.blocks
-    scorer = maple(problem, Recipe(epochs=1), depth=2)
+    scorer = maple(problem, Recipe(0.003, epochs=1), depth=2)
     hooks = [
         block.register_forward_hook(lambda _, args, __: inputs.append(args[0])) for block in blocks
     ]
@@ -265,3 +271,34 @@ def test_a_parameter_that_joins_later_steps_as_under_plain_sgd():
         torch.cat(theirs[:count]).square().sum().backward()
         plain.step()
     assert torch.equal(torch.cat(ours), torch.cat(theirs))
+
+
+def test_sgd_warms_up_for_one_epoch_and_then_follows_torchs_cosine():
+    optimiser = torch.optim.SGD([learnable(torch.ones(1))], 0.0035)
+    cosine, expected = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 5), [1e-5]
+    for _ in range(4):  # CoOp's trainer starts to step the cosine once the warm-up has ended
+        expected += cosine.get_last_lr()
+        optimiser.step()
+        cosine.step()
+    assert [Recipe(0.0035, 5, "sgd").rate(epoch) for epoch in range(5)] == pytest.approx(expected)
+
+
+def test_svft_takes_each_name_through_the_tower_once_a_step(problem, monkeypatch):
+    rows, encode = [], Prompts.encode
+
+    def counting(self, *arguments):
+        rows.append(len(self.texts))
+        return encode(self, *arguments)
+
+    monkeypatch.setattr(Prompts, "encode", counting)
+    svft(problem, Recipe(0.003, 6), k=8)
+    assert rows == [11] * 7  # the first encoding, and one after each step
+
+
+def test_one_model_for_all_has_each_shot_compete_within_its_group(problem, losses):
+    scores, label = zero_shot(problem)(problem.feature), problem.label
+    pair = F.cross_entropy(scores[label < 2, :2], label[label < 2], reduction="sum") / 24
+    for method in (names_together, context_together):
+        for universe in (False, True):
+            method(problem, Recipe(0.003, 1), sizes=[2, 1], universe=universe)
+    assert losses == pytest.approx([float(pair), loss(problem, scores)] * 2, rel=1e-4)

@@ -1,3 +1,4 @@
+import statistics
 from itertools import permutations
 
 import numpy as np
@@ -5,10 +6,13 @@ import pytest
 import torch
 
 import vocabscale
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.metrics import openness as module
-from vocabscale.metrics.frontier import frontier, summarise
+from vocablab.data.sources import shipped
+from vocablab.fitting.measure import sampled, summarise
+from vocabscale.backbones.models import CLIP, CLIP_B32
+from vocabscale.metrics.frontier import frontier
 from vocabscale.metrics.openness import Groups, openness
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.scores import every_target
 
 GROUP = torch.tensor([0, 0, 1, 2, 1, 2, 2, 3, 4])  # uneven, and block 4 has no images
 
@@ -58,13 +62,13 @@ def test_closed_forms_equal_enumeration(seed):
         measured = openness(scores, label, GROUP, target)
         assert {name: measured[name] for name in figures} == pytest.approx(figures)
         expected.append(list(figures.values()))
-    assert list(blocks.every_target().values()) == pytest.approx(np.mean(expected, axis=0))
+    assert list(every_target(blocks).values()) == pytest.approx(np.mean(expected, axis=0))
 
 
 @pytest.mark.parametrize("extend", [False, True])
 def test_sampled_sequences_scatter_around_the_exact_curve(extend):
     blocks = Groups.of(*case(0), GROUP)
-    paths = blocks.sampled(1, 1000, seed=0, extend=extend)
+    paths = sampled(blocks, 1, 1000, seed=0, extend=extend)
     exact = blocks.extensibility(1) if extend else blocks.stability(1)
     np.testing.assert_allclose(paths.mean(0), exact, atol=1)
     assert paths[:, 1].std() > 1 and paths[:, -1].std() < 1e-9
@@ -101,7 +105,7 @@ def test_chunks_and_row_lengths_change_nothing_and_a_twin_name_ties(tmp_path, mo
     whole = vocabscale.evaluate(file), vocabscale.forecast(file, 500)
     best = (image @ (text.T / np.linalg.norm(text, axis=1))).argmax(1)
     assert whole[0]["acc_universe"] == pytest.approx(100 * np.mean((best == label) & (label != 0)))
-    monkeypatch.setattr(module, "CHUNK", 512 * 7)
+    monkeypatch.setattr("vocabtool.scores.CHUNK", 512 * 7)
     Embeddings(5 * image, label, text * rng.uniform(1, 9, (60, 1)), names, group).save(file)
     assert vocabscale.evaluate(file) == pytest.approx(whole[0])
     assert vocabscale.forecast(file, 500)["accuracy"] == pytest.approx(
@@ -109,6 +113,32 @@ def test_chunks_and_row_lengths_change_nothing_and_a_twin_name_ties(tmp_path, mo
     )
 
 
-def test_real_clip_embeddings_give_the_known_figures(source_data):
-    figures = vocabscale.evaluate(source_data / "clip-vit-b32.npz")
-    assert figures == pytest.approx({"acc_c": 69.4, "acc_universe": 47.7}, abs=0.05)
+@pytest.mark.parametrize("seed", range(3))
+def test_curves_and_base_to_new_equal_classifying_anew(seed):
+    scores, label = case(seed)
+    found, own = vocabscale.curves(scores, label, 7 * GROUP, 7), GROUP[label] == 1
+    np.testing.assert_allclose(found["stability"], enumerated(scores, label, 1, range(5), False))
+    np.testing.assert_allclose(found["extensibility"], enumerated(scores, label, 1, range(4), True))
+    points = set()
+    for margin in np.arange(-9.5, 10):
+        shifted = scores - margin * (GROUP == 1)
+        captured = (GROUP[shifted[~own].argmax(1)] == 1).tolist()
+        kept = right(shifted[own], label[own], range(9))
+        points.add((round(100 * np.mean(captured), 6), round(100 * np.mean(kept), 6)))
+    assert set(map(tuple, found["frontier"].round(6))) == points
+
+    figures = openness(scores, label, GROUP, 1)
+    new = 100 * np.mean(right(scores[~own], label[~own], (GROUP != 1).nonzero()[:, 0]))
+    assert figures["acc_new"] == pytest.approx(new)
+    assert figures["harmonic"] == pytest.approx(statistics.harmonic_mean([new, figures["acc_c"]]))
+
+
+@pytest.mark.parametrize(
+    ("model", "table_1"), [(CLIP_B32, (78.0, 69.6, 68.9)), (CLIP, (79.7, 72.6, 72.0))]
+)
+def test_clip_gives_table_1_of_the_scaling_law_paper(model, table_1):
+    figures = vocabscale.evaluate(shipped("cifar100", model))
+    assert len(Embeddings.load(shipped("cifar100", model)).label) == 10_000
+    assert [figures[name] for name in ("acc_c", "acc_e", "acc_s")] == pytest.approx(
+        table_1, abs=0.6
+    )

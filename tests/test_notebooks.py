@@ -17,15 +17,15 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from timm.data import ImageNetInfo
 
-from vocablab import datasets
-from vocablab.breeds import BREEDS
-from vocablab.embeddings import shipped
+from vocablab.data import datasets
+from vocablab.data.breeds import BREEDS
+from vocablab.data.sources import shipped
 from vocablab.execute import source_notebook
-from vocablab.miniature import miniature
+from vocablab.data.miniature import miniature
 from vocablab.notebooks import assigned, tagged
 from vocablab.parameters import LAION, OPENAI
 from vocabscale import InputError
-from vocabscale.data.embeddings import Embeddings
+from vocabtool.files.embeddings import Embeddings
 
 matplotlib.use("agg")
 ROOT = Path(__file__).parents[1]

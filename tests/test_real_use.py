@@ -15,13 +15,13 @@ from PIL import Image
 from serving import blotted, world
 
 import vocabscale
-from vocablab.embeddings import shipped
+from vocablab.data.sources import shipped
 from vocabscale import Classifier, InputError
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.images import find_images
-from vocabscale.defaults import BACKBONE
-from vocabscale.files import as_text
-from vocabscale.methods.copies import bursts
+from vocabscale.backbones.models import BACKBONE
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.images import find_images
+from vocabtool.files.writing import as_text
+from vocabtool.gated.copies import bursts
 
 
 @cache
@@ -67,13 +67,12 @@ def test_on_badly_named_classes_the_default_is_no_worse_over_all_species():
     assert np.mean(changes) > 0
 
 
-def test_a_larger_share_favours_the_classes_and_the_report_foresees_it():
+def test_a_larger_share_favours_the_classes():
     data, _ = drawn("butterflies100", 0, [8] * 8)
     models = [vocabscale.tune(data, share=share) for share in (10, 25, 50)]
-    margins = [model.margin for model in models]
+    margins = [model.margin.value for model in models]
     assert margins[0] > margins[1] > margins[2]
-    assert [row["margin"] for row in models[1].report["trade"]] == pytest.approx(margins)
-    assert vocabscale.update(models[0]).margin == pytest.approx(margins[0], abs=1e-3)
+    assert vocabscale.update(models[0]).margin.value == pytest.approx(margins[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("photos", [1, 3])
@@ -180,7 +179,7 @@ def test_two_updates_at_once_keep_both_classes(tmp_path):
 def test_a_classifier_with_other_classes_is_replaced_only_by_force(cli, tmp_path):
     vocabscale.tune(world(30)).save(model := tmp_path / "model")
     other = one_class(world(30), 7, tmp_path / "other.npz")
-    with pytest.raises(SystemExit, match="6 classes that this one lacks.*--force"):
+    with pytest.raises(SystemExit, match="photos .* that this one lacks.*--force"):
         cli("tune", other, "--out", model)
     assert len(Classifier.load(model).lexicon.tuned) == 6
     cli("tune", other, "--out", model, "--force")

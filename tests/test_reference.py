@@ -11,8 +11,8 @@ import pytest
 from serving import blotted
 
 import vocabscale
-from vocabscale.arguments import parser
-from vocabscale.cli import main
+from vocabtool.arguments import parser
+from vocabtool.cli import main
 
 BOOK = Path(__file__).parents[1] / "book"
 PUBLIC = [vocabscale.Problem.from_embeddings, vocabscale.Problem.from_photos]
@@ -38,7 +38,7 @@ def test_every_parameter_is_described(function):
 
 def test_the_python_examples(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("vocabscale.classifier.tuning.BACKBONE", tiny()[0])
+    monkeypatch.setattr("vocabtool.classifier.tuning.BACKBONE", tiny()[0])
     monkeypatch.setitem(vocabscale.encode.__kwdefaults__, "backbone", tiny()[0])
     for seed, folder in enumerate(["photos", "more_photos"]):
         blotted(folder, ["heron", "otter", "robin"], 8, seed)

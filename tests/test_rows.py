@@ -9,21 +9,28 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from distributed import LocalCluster
 
-from vocablab import suite, workers
-from vocablab.fits import Missing, Outside, fit, measured
+from vocablab.data import suite
+from vocablab.fitting import workers
+from vocablab.fitting.fits import Missing, Outside, fit, measured
 from vocablab.notebooks import fit_notebooks, given_parameters
-from vocablab.parameters import SIGLIP, convert, read
-from vocablab.recipes import as_published, settled, tuned
+from vocablab.parameters import convert, read
+from vocabscale.backbones.models import CLIP, SIGLIP
+import vocablab
+from vocablab.fitting import cost
+from vocablab.fitting.fits import PUBLISHED
+from vocabscale import load_backbone
+from vocablab.fitting.recipes import settled, tuned
 from vocablab.rivals.gtma_readings import LITERAL
 from vocablab.rivals.names import tune_names
-from vocablab.rows import key, provenance, read_rows
-from vocablab.search import LADDER, Search, search, widened
+from vocablab.fitting.rows import key, provenance, read_rows
+from vocablab.fitting.search import LADDER, Search, search, widened
 from vocabscale import InputError, Recipe, gtma, svft
-from vocabscale.methods.grpo import Settings
-from vocabscale.methods.probe import linear_probe
-from vocabscale.methods.prototype import prototype
+from vocabscale.methods.grpo import GRPO
+from vocabtool.baselines.probe import linear_probe
+from vocabtool.gated.prototype import prototype
 from vocabscale.methods.zero_shot import zero_shot
 
 METHODS = {"Zero-shot": zero_shot, "Prototype": prototype}
@@ -32,10 +39,10 @@ NOTEBOOK = """
 # %% tags=["parameters"]
 workers, results, shots = 1, None, 3
 # %% tags=["fits"]
-from vocablab import suite
-from vocablab.fits import fit
+from vocablab.data import suite
+from vocablab.fitting.fits import fit
 from vocablab.parameters import read
-from vocabscale.methods.prototype import prototype
+from vocabtool.gated.prototype import prototype
 given = read(globals())
 fit(given, suite.main(given, names=["eurosat"]), {"Prototype": prototype})
 # %%
@@ -46,10 +53,10 @@ raise RuntimeError("A cell that only shows is not run.")
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     """Makes parameters and three tasks, with an empty folder in place of the published rows."""
-    monkeypatch.setattr("vocablab.fits.PUBLISHED", tmp_path / "published")
+    monkeypatch.setattr("vocablab.fitting.fits.PUBLISHED", tmp_path / "published")
 
     def make(**parameters):
-        usual = {"dataset": "tiny-entity13", "groups": 3, "results": tmp_path / "mine"}
+        usual = {"dataset": "cifar100", "groups": 3, "results": tmp_path / "mine"}
         given = read(usual | parameters)
         return given, suite.main(given)
 
@@ -77,7 +84,8 @@ def test_an_interrupted_run_resumes_and_a_cut_line_is_passed_over(start, tmp_pat
         assert str(given.ledger) == tally
     assert len(results.to_csv().splitlines()) == 7
     row = json.loads(file.read_text().splitlines()[-1])
-    assert (row["backbone"], row["device"], row["precision"]) == (SIGLIP, "CPU", "fp32")
+    assert (row["backbone"], row["device"], row["precision"]) == (CLIP, "CPU", "fp32")
+    assert row["revision"] == load_backbone(CLIP).revision
 
 
 def test_published_rows_are_read_never_changed_and_ignored_by_refit(start, tmp_path):
@@ -93,37 +101,38 @@ def test_published_rows_are_read_never_changed_and_ignored_by_refit(start, tmp_p
 
 def test_the_fits_of_the_released_version_are_found(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "fixtures/fits-1", tmp_path / "mine")
-    given = read({"results": folder, "refit": True, "dry_run": True})
+    given = read({"backbone": SIGLIP, "results": folder, "refit": True, "dry_run": True})
     methods = {
         "zero_shot": zero_shot,
         "svft": partial(svft, recipe=Recipe(0.003)),
-        "gtma": partial(gtma, settings=Settings(eta=30, lam=3.3333e-05), **LITERAL),
-        "as_published": partial(as_published, trained=svft, changes={}),
+        "gtma": partial(gtma, settings=GRPO(eta=30, lam=3.3333e-05), **LITERAL),
     }
     found = fit(given, suite.main(given)[:1], methods)
     rows = map(json.loads, next(folder.iterdir()).read_text().splitlines())
     expected = {row["method"]["function"]: row["figures"]["acc_s"] for row in rows}
+    assert len(read_rows([folder])) == len(expected)
+    del expected["as_published"]  # its warm-up was wrong, so no method is given its figures
     assert dict(zip(found.method, found.acc_s, strict=True)) == expected
     with pytest.raises(Missing):  # today's reading of GTMA must not be given the old one's figures
         fit(
             given,
             suite.main(given)[:1],
-            {"": partial(gtma, settings=Settings(eta=30, lam=3.3333e-05))},
+            {"": partial(gtma, settings=GRPO(eta=30, lam=3.3333e-05))},
         )
 
 
 def test_the_key_changes_with_all_that_decides_a_fit_and_with_nothing_else(start):
     _, (task, other, _) = start()
-    names = partial(tune_names, recipe=Recipe())
-    second = replace(task, dataset=replace(task.dataset, backbone=suite.BOTH[1]))
+    names = partial(tune_names, recipe=Recipe(1e-3))
+    second = replace(task, dataset=replace(task.dataset, backbone=SIGLIP))
     tasks = [task, other, second, replace(task, seed=1), replace(task, shots=4)]
     tasks += [replace(task, validate=True), replace(task, renamed=("a",)), replace(task, tests=1)]
-    methods = [zero_shot, partial(names, lam=1), partial(tune_names, recipe=Recipe(epochs=3))]
+    methods = [zero_shot, partial(names, lam=1), partial(tune_names, recipe=Recipe(1e-3, 3))]
     methods += [svft, partial(svft, direct=True), partial(svft, lam_in_loss=False)]
     methods += [gtma, partial(gtma, start=LITERAL["start"])]
     keys = [key(provenance(t, names)) for t in tasks] + [key(provenance(task, m)) for m in methods]
     assert len(set(keys)) == len(keys)
-    assert key(provenance(replace(task, pixels=True), partial(tune_names, lam=0))) == keys[0]
+    assert key(provenance(replace(task, pixels=True), partial(names, lam=0))) == keys[0]
 
 
 def test_a_function_of_the_notebook_is_computed_each_time(start, tmp_path):
@@ -159,7 +168,7 @@ def test_a_readers_method_has_its_name_and_is_never_stale(start, tmp_path):
 
 def test_a_dry_run_says_the_cost_and_fits_nothing(start, tmp_path):
     given, tasks = start(dataset="cifar100", groups=16, device="cpu", dry_run=True)
-    with pytest.raises(Missing, match=r"16 fits are missing: about \d\d minutes on a CPU"):
+    with pytest.raises(Missing, match=r"16 fits are missing: about \d+ \w+ on this CPU"):
         fit(given, tasks, {"SVFT": tuned(svft)})
     assert not (tmp_path / "mine").exists()
 
@@ -234,7 +243,31 @@ def test_parameters_as_papermill_and_people_pass_them(tmp_path):
             convert("x", value, like)
     with pytest.raises(InputError, match="preset cannot be 'smok'.*'smoke'"):
         read({"preset": "smok"})
-    with pytest.raises(InputError, match="no longer runs on stitched-vit.*preset smoke"):
-        read({"backbone": "stitched-vit"})
     (file := tmp_path / "p.yaml").write_bytes("\ufeffMax-Drop:\t3\r\n\r\nlr: 1e-3\r\n".encode())
-    assert given_parameters([("lr", "2")], str(file)) == {"max_drop": 3, "lr": "2"}
+    assert given_parameters([("lr", "2")], str(file), ["lr", "max_drop"]) == {"max_drop": 3, "lr": "2"}
+
+
+def test_new_fits_go_to_the_data_folder_and_those_in_the_cache_are_read(start, tmp_path, monkeypatch):
+    monkeypatch.delenv("VOCABSCALE_RESULTS")
+    monkeypatch.setenv("VOCABSCALE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("vocablab.fitting.fits.user_data_path", lambda name: tmp_path / "data")
+    given, tasks = start(results=tmp_path / "cache/results")
+    fit(given, tasks[:1], METHODS)
+    given, _ = start(results=None)
+    fit(given, tasks, METHODS)
+    assert len(given.ledger.computed) == len(read_rows([tmp_path / "data/results"])) == 4
+
+
+def test_compare_sets_a_readers_method_beside_stored_rivals(monkeypatch):
+    def unchanged(problem):
+        return problem.scorer(problem.text[: problem.targets])
+
+    computed, measure = [], workers.measure
+    monkeypatch.setattr(workers, "measure", lambda *job: computed.append(job[1]) or measure(*job))
+    with torch.inference_mode():
+        rows = vocablab.compare({"Mine": unchanged}, "eurosat", backbone=load_backbone("ViT-B/16"))
+    assert computed == [unchanged] * 2 and rows.method.tolist() == ["Zero-shot", "SVFT", "Mine"] * 2
+    figures = rows.set_index(["method", "target"])[["acc_c", "acc_s", "acc_e", "capture"]]
+    pd.testing.assert_frame_equal(figures.loc["Mine"], figures.loc["Zero-shot"])
+    with pytest.raises(InputError, match="Did you mean SVFT"):
+        vocablab.compare({}, "eurosat", ["SVTF"])

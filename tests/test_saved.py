@@ -15,10 +15,11 @@ from scipy.special import softmax
 from serving import blotted, logits, served, world
 
 import vocabscale
-from vocablab.miniature import miniature
+from vocablab.data.miniature import miniature
 from vocabscale import Classifier, InputError
 from vocabscale.backbones.image import image_features
-from vocabscale.data.images import find_images
+from vocabtool.classifier.saved import VERSION
+from vocabtool.files.images import find_images
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -87,9 +88,10 @@ def test_the_saved_revision_is_the_one_loaded(tiny, photos, tmp_path, monkeypatc
 
     def load(name, device):
         asked.append(name)
-        return replace(vocabscale.load_backbone(tiny()[0], device), revision="abc123")
+        model = vocabscale.load_backbone(tiny()[0], device)
+        return replace(model, name="org/model", revision="abc123")
 
-    monkeypatch.setattr("vocabscale.classifier.encoder.load_backbone", load)
+    monkeypatch.setattr("vocabtool.classifier.encoder.load_backbone", load)
     vocabscale.tune(photos, backbone="org/model@main").save(tmp_path)
     Classifier.load(tmp_path).predict(photos / "blue jay/0.png")
     assert asked == ["org/model@main", "org/model@abc123"]
@@ -108,7 +110,7 @@ def test_another_model_is_refused(classifier, tiny, tmp_path):
 def test_of_saves_at_one_moment_one_survives_whole(two, tmp_path):
     def save_and_load(classifier):
         for _ in range(20):
-            classifier.save(tmp_path)
+            classifier.save(tmp_path, force=True)
             assert Classifier.load(tmp_path).names in [model.names for model in two]
 
     with ThreadPoolExecutor(4) as pool:
@@ -142,7 +144,7 @@ def test_a_file_that_is_not_ours_is_not_replaced(cli, two, tmp_path, content):
     assert file.read_text() == content and list(tmp_path.iterdir()) == [file]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_damaged_weights_are_refused(tmp_path, version):
     for file in (FIXTURES / f"classifier-{version}").iterdir():
         data = file.read_bytes()
@@ -174,8 +176,8 @@ def test_version_2_opens_whole():
     assert saved.names == [*data.names[:20], *data.names[21:], "name 020"]
     assert (saved.settings["method"], saved.settings["confidence"]) == ("gated", 0.9)
     np.testing.assert_allclose(logits(saved, data.image), served(folder, data.image), atol=1e-2)
-    for name, value in saved.report["tuned"].items():
-        assert vocabscale.evaluate(saved, data)[name] == pytest.approx(value)
+    for name in ("acc_c", "acc_universe", "capture"):
+        assert vocabscale.evaluate(saved, data)[name] == pytest.approx(saved.report["tuned"][name])
     assert len(vocabscale.update(saved, remove="name 000").shots) == 100
 
 
@@ -187,8 +189,8 @@ def test_version_2_predicts_as_its_release_did():
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
-@pytest.mark.parametrize("version", [3, 4])
-def test_a_classifier_with_a_veto_opens_whole(version, saved_again, tmp_path):
+@pytest.mark.parametrize("version", [3, 4, 5])
+def test_a_classifier_with_a_penalty_opens_whole(version, saved_again, tmp_path):
     folder, data = FIXTURES / f"classifier-{version}", world(30)
     saved = Classifier.load(folder, device="cpu")
     if saved_again:
@@ -198,8 +200,8 @@ def test_a_classifier_with_a_veto_opens_whole(version, saved_again, tmp_path):
     expected = softmax(served(folder, data.image), axis=1).max(1)
     got = [row["probability"] for row in saved.predict(data.image)]
     assert got == pytest.approx(expected, abs=1e-3)
-    for name, value in saved.report["tuned"].items():
-        assert vocabscale.evaluate(saved, data)[name] == pytest.approx(value)
+    for name in ("acc_c", "acc_universe", "capture"):
+        assert vocabscale.evaluate(saved, data)[name] == pytest.approx(saved.report["tuned"][name])
 
 
 def test_the_report_has_the_keys_that_the_command_prints(cli, tmp_path):
@@ -207,24 +209,69 @@ def test_the_report_has_the_keys_that_the_command_prints(cli, tmp_path):
     printed = json.loads(cli("tune", file, "--out", tmp_path / "model", "--json"))
     del printed["saved"]
     assert vocabscale.tune(file).report == printed == Classifier.load(tmp_path / "model").report
-    assert {"method", "share", "max_drop", "confidence", "capture_estimate"} <= set(printed)
+    assert {"method", "share", "max_drop", "confidence", "uncovered"} <= set(printed)
 
 
 def test_wrongly_read_names_open_with_a_warning_and_update_mends_them(
     tiny_hub, photos, tmp_path, caplog, monkeypatch
 ):
-    right = vocabscale.tune(photos, ["Cat", "dog"], backbone=tiny_hub()[0])
+    right = vocabscale.tune(photos, ["Cat", "dog"], backbone=tiny_hub()[0], max_drop=100)
     text = right.lexicon.text.clone()
     text[3] = -text[3]
     lexicon, scorer = replace(right.lexicon, text=text), replace(right.scorer, weights=text)
     replace(right, lexicon=lexicon, scorer=scorer).save(tmp_path)
     manifest = json.loads((file := tmp_path / "classifier.json").read_bytes())
-    file.write_text(json.dumps(manifest | {"format_version": 2}))
-    backbone = replace(right.encoder.backbone, once_misread=lambda text: text != text.lower())
-    monkeypatch.setattr("vocabscale.classifier.encoder.load_backbone", lambda *_: backbone)
+    name = "google/siglip2-base-patch16-224"
+    file.write_text(json.dumps(manifest | {"format_version": 2, "backbone": name}))
+    backbone = right.encoder.backbone
+    monkeypatch.setattr("vocabtool.classifier.encoder.load_backbone", lambda *_: backbone)
     old = Classifier.load(tmp_path)
-    assert "such as 'Cat'" in caplog.text and "needs tuning again" in caplog.text
+    assert "misread capitals or hyphens" in caplog.text and "vocabscale update" in caplog.text
     assert torch.equal(old.scorer.weights, text) and len(old.predict(photos)) == 24
-    with pytest.raises(InputError, match="wrongly read"):
-        old.with_names(["plum"])
     torch.testing.assert_close(vocabscale.update(old).scorer.weights, right.scorer.weights)
+
+
+def test_a_save_that_would_lose_photos_names_or_aliases_is_refused(cli, tmp_path):
+    alias, folder = {"name 009": "name 008"}, tmp_path / "model"
+    vocabscale.tune(data := world(30), aliases=alias).save(folder)
+    before = (folder / "classifier.json").read_bytes()
+    fewer = replace(data, train_image=data.train_image[::2], train_label=data.train_label[::2])
+    for source, aliases, lost in [
+        (fewer, alias, "photos"),
+        (world(20), alias, "10 names"),
+        (data, None, "1 alias"),
+    ]:
+        with pytest.raises(InputError, match=f"with {lost}.*force"):
+            vocabscale.tune(source, aliases=aliases).save(folder)
+    fewer.save(file := tmp_path / "fewer.npz")
+    with pytest.raises(SystemExit, match="--force"):
+        cli("tune", file, "--out", folder)
+    assert (folder / "classifier.json").read_bytes() == before
+    vocabscale.tune(world(40), aliases=alias, method="prototype").save(folder)
+    vocabscale.update(folder, remove=["name 000", "name 020"]).save(folder)
+    cli("tune", file, "--out", folder, "--force")
+    assert len(Classifier.load(folder).shots) == 60
+
+
+def test_of_two_programs_that_update_one_folder_neither_loses_the_others_class(two, tmp_path):
+    two[0].save(tmp_path)
+    data = world(20)
+    added = [
+        replace(data, train_image=data.image[data.label == c], train_label=np.full(60, c))
+        for c in (6, 7)
+    ]
+    first, second = (vocabscale.update(tmp_path, add=each) for each in added)
+    first.save(tmp_path)
+    with pytest.raises(InputError, match="photos .such as one of 'name 006'"):
+        second.save(tmp_path)
+    vocabscale.update(tmp_path, add=added[1]).save(tmp_path)
+    assert Classifier.load(tmp_path).settings["tuned"] == 8
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such modes")
+def test_an_update_keeps_the_files_modes(two, tmp_path):
+    two[0].save(tmp_path)
+    for file in tmp_path.iterdir():
+        file.chmod(0o600)
+    vocabscale.update(tmp_path, remove="name 000").save(tmp_path)
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600] * 2

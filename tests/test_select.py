@@ -6,8 +6,8 @@ from itertools import combinations
 import pytest
 import torch
 import torch.nn.functional as F
+from plain import apricot_choice
 
-from vocablab.benchmarks.plain import apricot_choice
 from vocablab.rivals import select_variants as variants
 from vocabscale import InputError, select_names
 from vocabscale.methods import select
@@ -33,7 +33,9 @@ def objective(seed, names=9, scale=3):
 
 
 def value(f, names):
-    return float(f.value(torch.tensor([[*names, -1]])))
+    """F(S) - F({}), from its definition."""
+    grown = torch.cat([f.base[0, :, None], f.logits[0][:, list(names)]], 1).logsumexp(1)
+    return float(f.weight[0] @ (grown - f.base[0]) + f.bonus[0, list(names)].sum())
 
 
 def plain_greedy(f, k):

@@ -7,9 +7,9 @@ import pytest
 import torch
 from scipy import stats
 
-from vocablab.measure import adversaries, lost_to
-from vocablab.summary import frontiers, gain, with_adversaries
-from vocablab.verdicts import FAILS, HOLDS, SMALLER, TINY, UNTOLD, beats, claim, interval, wins
+from vocablab.fitting.measure import adversaries, lost_to
+from vocablab.showing.summary import frontiers, gain, with_adversaries
+from vocablab.showing.verdicts import FAILS, HOLDS, SMALLER, TINY, UNTOLD, beats, claim, interval, wins
 from vocabscale.metrics.frontier import SHARES, at_shares, frontier
 from vocabscale.metrics.openness import accuracy
 

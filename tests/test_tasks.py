@@ -10,14 +10,15 @@ import torch
 import torchvision
 from PIL import Image
 
-from vocablab import splits, suite
-from vocablab.datasets import CLIP, Dataset, Unshipped
-from vocablab.embeddings import shipped
-from vocablab.parameters import SIGLIP, read
-from vocablab.recipes import authors_recipe
-from vocablab.sources import find
+from vocablab.data import splits, suite
+from vocablab.data.datasets import Dataset
+from vocabscale.backbones.models import CLIP, SIGLIP
+from vocablab.data.sources import shipped
+from vocablab.parameters import read
+from vocablab.fitting.recipes import authors_recipe
+from vocablab.data.sources import find
 from vocabscale import InputError, Recipe, svft
-from vocabscale.data.embeddings import Embeddings
+from vocabtool.files.embeddings import Embeddings
 from vocabscale.methods.zero_shot import zero_shot
 
 
@@ -37,7 +38,7 @@ def rows(features):
             partial(suite.search, models=suite.FIRST),
             (67, 11),
         ),
-        (suite.hard, partial(suite.hard, searching=True), (21, 4)),
+        (partial(suite.hard, models=[SIGLIP]), partial(suite.hard, models=[SIGLIP], searching=True), (21, 4)),
     ],
 )
 def test_no_class_is_a_target_twice_in_the_suite_and_its_search(reported, searching, counts):
@@ -47,12 +48,24 @@ def test_no_class_is_a_target_twice_in_the_suite_and_its_search(reported, search
     assert all(task.validate for task in parts[1]) and not any(task.validate for task in parts[0])
 
 
-def test_the_outline_of_clips_file_gives_the_files_own_tasks(source_data, tmp_path):
-    real = splits.each_group(Dataset(str(source_data / f"{CLIP}.npz"), None), 0)
-    outlined = splits.each_group(Unshipped(CLIP, None, tmp_path), 0)
-    assert [task.groups for task in real] == [task.groups for task in outlined]
-    with pytest.raises(InputError, match="does not ship"):
-        outlined[0].load()
+@pytest.mark.parametrize(
+    ("name", "prompt"),
+    [
+        ("eurosat", "a centered satellite photo of Annual Crop Land."),
+        ("dtd", "banded texture."),
+        ("pets", "a photo of a abyssinian, a type of pet."),
+    ],
+)
+def test_clip_has_the_fields_prompts(name, prompt):
+    problem, _ = splits.whole(Dataset(name, CLIP)).load()
+    assert problem.prompts([0]).texts[0].lower() == prompt.lower()
+    assert float(problem.prompts([0]).encode()[0] @ problem.text[0]) > 0.999
+
+
+def test_fig_4_has_the_papers_size():
+    tasks = suite.main(read({}), names=["birds525"])
+    problem, tests = tasks[0].load()
+    assert (problem.targets, len(problem.names), len(tests.label.unique())) == (25, 525, 525)
 
 
 def test_no_two_tasks_share_a_target_and_the_target_comes_first():
@@ -62,7 +75,7 @@ def test_no_two_tasks_share_a_target_and_the_target_comes_first():
     problem, tests = tasks[1].load()
     assert len(problem.names) == 525 and tests.group.bincount().tolist() == [25] * 21
     assert problem.label.bincount().tolist() == [16] * 25
-    assert authors_recipe(svft, problem) == Recipe(2e-4 * 400 / 128, 200, "sgd", 400)
+    assert authors_recipe(svft, tasks[1]) == Recipe(2e-4 * 400 / 128, 200, "sgd", 400)
 
 
 def test_labels_follow_their_names_and_validation_reads_no_test_image():
@@ -105,8 +118,9 @@ def test_the_hardest_classes_are_chosen_without_test_images_and_nonsense_hides_t
 def test_single_images_are_the_same_training_images_plain_and_purified():
     whole = splits.whole(Dataset("eurosat", SIGLIP), open_names=False)
     data = whole.dataset.embeddings
-    problem, plain = splits.single_images(whole, 30, purified=False).load()
-    _, purified = splits.single_images(whole, 30, purified=True).load()
+    single = splits.single_images(whole, 30)
+    problem, plain = replace(single, anchors=False).load()
+    _, purified = single.load()
     assert len(problem.label) == 0 and plain.label.bincount().tolist() == [3] * 10
     taken = [(data.train_image == row.numpy()).all(1).argmax() for row in plain.feature]
     np.testing.assert_array_equal(plain.feature, data.train_image[taken])

@@ -14,8 +14,9 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from vocablab.notebooks import assigned, given_parameters, refuse_unknown, source_file
-from vocabscale.files import InputError, replacing
+from vocablab.notebooks import assigned, given_parameters, source_file
+from vocabscale.errors import InputError
+from vocabtool.files.writing import replacing
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -82,13 +83,13 @@ def execute(
     out: str | None = None,
 ) -> Path:
     """Run a notebook in the current folder, and write it there or to `out` if it succeeds."""
-    source, parameters = source_notebook(notebook), given_parameters(pairs, file)
+    source = source_notebook(notebook)
     # The parameters of an earlier run would override those that the notebook now has.
     source.cells = [cell for cell in source.cells if not _has(cell, "injected-parameters")]
     if source_file(notebook).suffix == ".py":  # its result can be made again, so may be replaced
         source.metadata.source_hash = written(source)
     known = [name for c in source.cells if _has(c, "parameters") for name in assigned(c.source)]
-    refuse_unknown("parameter", parameters, known)
+    parameters = given_parameters(pairs, file, known)
     target = Path(out or f"{Path(notebook).stem}.ipynb")
     if target.is_dir():
         raise InputError(f"{target} is a folder; give the name of the .ipynb file to write.")

@@ -10,12 +10,18 @@ from typing import Any
 
 import yaml
 
-from vocabscale.data.names import read_text
-from vocabscale.files import InputError
+from vocabscale.errors import InputError
+from vocabtool.files.table import read_text
 
 PACKAGE = Path(__file__).parent
 # A wheel has the sources inside the package; a checkout has them beside it.
 SOURCES = next(p for p in (PACKAGE / "notebooks", PACKAGE.parent / "notebooks") if p.is_dir())
+# Other spellings that are accepted for a parameter.
+SPELLINGS = {"datasets": "dataset", "folder": "dataset", "draws": "groups", "backbones": "backbone"}
+
+
+class Missing(Exception):
+    """Ends a dry run, with the sentence on what is missing."""
 
 
 def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -35,8 +41,10 @@ def source_file(notebook: str) -> Path:
     return SOURCES / f"{path.stem}.py"
 
 
-def given_parameters(pairs: Sequence[Sequence[str]], file: str | None) -> dict[str, Any]:
-    """The values stay as they were typed; each notebook converts and checks its own."""
+def given_parameters(
+    pairs: Sequence[Sequence[str]], file: str | None, known: Collection[str]
+) -> dict[str, Any]:
+    """The parameters, which must be `known`. Each notebook converts and checks the values."""
     try:
         values = yaml.safe_load(read_text(Path(file)).expandtabs()) if file else {}
     except yaml.YAMLError as error:
@@ -44,8 +52,12 @@ def given_parameters(pairs: Sequence[Sequence[str]], file: str | None) -> dict[s
         raise InputError(f"{file} is not valid YAML or JSON: {cause}") from None
     if not isinstance(values, dict):
         raise InputError(f"{file} must hold lines of NAME: VALUE.")
-    given = [*values.items(), *pairs]
-    return {str(name).strip().lower().replace("-", "_"): value for name, value in given}
+    given = {}
+    for typed, value in [*values.items(), *pairs]:
+        name = str(typed).strip().lower().replace("-", "_")
+        given[name if name in known else SPELLINGS.get(name, name)] = value
+    refuse_unknown("parameter", given, known)
+    return given
 
 
 def assigned(code: str) -> list[str]:
@@ -66,19 +78,16 @@ def fit_notebooks(
     dry_run: bool = False,
 ) -> None:
     """Run the cells that ask for fits. A dry run only says what each notebook is missing."""
-    from vocablab.fits import Missing  # `vocabscale run` starts sooner without torch
-
     paths = [source_file(name) for name in notebooks] or sorted(SOURCES.glob("*.py"))
     paths = [path for path in paths if "workers" in assigned(tagged(path, "parameters"))]
     if len(paths) < len(notebooks):
         raise InputError("Give the name or the .py source of notebooks that store their fits.")
-    given = given_parameters(pairs, file)
     known = {name: None for path in paths for name in assigned(tagged(path, "parameters"))}
-    refuse_unknown("parameter", given, known)
+    given = given_parameters(pairs, file, known)
 
     errors = []
     # A notebook that searches comes first, since it chooses the settings of the others.
-    for path in sorted(paths, key=lambda path: "vocablab.search" not in tagged(path, "fits")):
+    for path in sorted(paths, key=lambda path: "fitting.search" not in tagged(path, "fits")):
         scope: dict[str, Any] = {"dry_run": dry_run}
         exec(tagged(path, "parameters"), scope)
         scope |= {name: value for name, value in given.items() if name in scope}

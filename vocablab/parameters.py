@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     Field,
@@ -16,18 +17,16 @@ from pydantic import (
     ValidationError,
 )
 
-from vocabscale.defaults import SIGLIP, SIGLIP2
-from vocabscale.files import InputError
+from vocablab.notebooks import SPELLINGS
+from vocabscale.backbones.models import CLIP, SIGLIP, SIGLIP2, canonical
+from vocabscale.errors import InputError
 
-OPENAI, LAION = "ViT-B-16-quickgelu/openai", "ViT-B-16/laion400m_e32"
 PRESETS: dict[str, dict[str, Any]] = {
-    "book": {"backbone": SIGLIP},
-    "full": {"backbone": [SIGLIP, SIGLIP2]},
-    "paper": {"backbone": LAION},
-    "smoke": {"backbone": SIGLIP, "datasets": "eurosat", "groups": 1, "targets": 2, "epochs": 1},
+    "book": {"backbone": CLIP},
+    "full": {"backbone": [CLIP, SIGLIP, SIGLIP2]},
+    "paper": {"backbone": CLIP},
+    "smoke": {"backbone": CLIP, "dataset": "eurosat", "groups": 1, "targets": 2, "epochs": 1},
 }
-# A page calls these by whichever name suits it.
-SYNONYMS = {"dataset": "datasets", "draws": "groups", "backbones": "backbone"}
 # These say how fits are computed and kept, and not which.
 HOW = {"preset", "data", "device", "workers", "scheduler", "results", "refit", "export", "dry_run"}
 
@@ -58,8 +57,8 @@ class Shared(BaseModel):
     """The parameters that the notebooks share. None, or no item, stands for the suite's own."""
 
     preset: Preset = "book"
-    backbone: Texts = []
-    datasets: Texts = []
+    backbone: Annotated[Texts, AfterValidator(lambda names: list(map(canonical, names)))] = []
+    dataset: Texts = []
     groups: PositiveInt | None = None
     targets: NonNegativeInt | None = None
     seed: NonNegativeInt = 0
@@ -84,6 +83,8 @@ class Ledger:
 
     used: dict[str, dict[str, Any]] = field(default_factory=dict)
     computed: set[str] = field(default_factory=set)
+    frames: list[Any] = field(default_factory=list)  # as the page was given them
+    subsets: set[Any] = field(default_factory=set)  # a sentence on each dataset that is one
 
     def __str__(self) -> str:
         read = len(self.used) - len(self.computed)
@@ -106,6 +107,11 @@ class Given(Shared, extra="allow"):
     def published(self) -> bool:
         return self.whole and self.preset == "book"
 
+    @property
+    def replicates(self) -> bool:
+        """Whether this run follows the papers' own recipes, beside the searched steps."""
+        return self.published or self.preset == "paper"
+
 
 def read(variables: Mapping[str, Any], **usual: Any) -> Given:
     """The parameters among a notebook's `variables`.
@@ -114,17 +120,13 @@ def read(variables: Mapping[str, Any], **usual: Any) -> Given:
     or a preset's name with the values that the page takes in that preset.
     """
     own = {name: value for name, value in usual.items() if name not in PRESETS}
+    spelled = {other: name for other, name in SPELLINGS.items() if other not in own}
     given = {
-        SYNONYMS.get(name, name): variables[name]
-        for name in [*Shared.model_fields, *SYNONYMS, *own]
+        spelled.get(name, name): variables[name]
+        for name in [*Shared.model_fields, *spelled, *own]
         if variables.get(name) is not None
     }
     asked = checked(Shared, given)
-    if stitched := [name for name in asked.backbone if name.startswith("stitched-")]:
-        raise InputError(
-            f"The book no longer runs on {stitched[0]}. Leave out the parameter `backbone` for "
-            "SigLIP, and give `-p preset smoke` for a quick run."
-        )
     changed = set(asked.model_dump(exclude_defaults=True)) - HOW | (given.keys() & own.keys())
     values = own | PRESETS[asked.preset] | usual.get(asked.preset, {}) | given
     for name in own.keys() & given.keys():

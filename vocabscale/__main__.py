@@ -1,3 +1,3 @@
-from vocabscale.cli import main
+from vocabscale import main
 
 main()

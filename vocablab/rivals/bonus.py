@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 from torch import Tensor
 
-from vocabscale.methods.gated import levelled, trust
-from vocabscale.methods.held_out import HeldOut, others
 from vocabscale.methods.problem import Linear, Problem
+from vocabtool.gated.gated import levelled, score_weights
+from vocabtool.gated.held_out import HeldOut, others
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class WithBonus:
     zero_shot: Linear
     bonus: Callable[[Tensor], Tensor]  # from unit images to (images, targets)
     alpha: float
-    left_out: HeldOut
+    held_out: HeldOut
     loss: float
 
     def __call__(self, feature: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ class WithBonus:
 def with_bonus(shots: Problem, bonus: Callable[[Tensor], Tensor], left_out: Tensor) -> WithBonus:
     """Alpha is chosen as the gated classifier chooses its weights, so that rivals are equal."""
     text = shots.image @ shots.text[: shots.targets].T
-    a, b, loss = trust(shots, text, left_out)
+    a, b, loss = score_weights(shots, text, left_out)
     alpha, plain = shots.scale * b / a, shots.scale * text
     logits = plain + alpha * levelled(left_out)
     as_open = others(plain, shots.label) + alpha * levelled(others(left_out, shots.label))
@@ -38,6 +38,6 @@ def with_bonus(shots: Problem, bonus: Callable[[Tensor], Tensor], left_out: Tens
         zero_shot=Linear(shots.text, shots.scale),
         bonus=bonus,
         alpha=alpha,
-        left_out=HeldOut.untuned(shots).tuned(logits, as_open),
+        held_out=HeldOut.untuned(shots).tuned(logits, as_open),
         loss=loss,
     )

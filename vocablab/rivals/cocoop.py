@@ -8,14 +8,16 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
+from vocablab.rivals.coop import with_context
 from vocabscale.backbones.text import Prompts
-from vocabscale.methods.descent import Descent, Recipe, learnable, linear_layer, seeded
+from vocabscale.methods.descent import Descent, Recipe, seeded
 from vocabscale.methods.problem import Problem, Scorer
+from vocabtool.baselines.layers import linear_layer
 
 
 def cocoop(problem: Problem, recipe: Recipe) -> Scorer:
+    problem, context = with_context(problem)
     targets = problem.prompts(problem.rivals(universe=False))
-    context = learnable(targets.context)
     width, generator = problem.image.shape[1], seeded(recipe.seed)
     first = linear_layer(width, max(1, width // 16), generator, context.device)
     second = linear_layer(max(1, width // 16), context.shape[1], generator, context.device)

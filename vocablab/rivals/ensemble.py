@@ -1,25 +1,18 @@
 """Zero-shot prediction with an ensemble of templates (Radford et al. 2021)."""
 
-from collections.abc import Sequence
-
-import torch
-import torch.nn.functional as F
-
 from vocabscale.methods.problem import Linear, Problem
 
-# The seven that CLIP's authors kept from their eighty ImageNet templates.
-ENSEMBLE = (
-    "itap of a {}.",
-    "a bad photo of the {}.",
-    "a origami {}.",
-    "a photo of the large {}.",
-    "a {} in a video game.",
-    "art of the {}.",
-    "a photo of the small {}.",
+# CLIP's 18 templates for CIFAR-100, which Ren et al. call the prompt ensemble.
+KINDS = ("", "blurry ", "black and white ", "low contrast ", "high contrast ", "bad ", "good ")
+ENSEMBLE = tuple(
+    template
+    for article in ("a", "the")
+    for template in [
+        *(f"a {kind}photo of {article} {{}}." for kind in KINDS),
+        *(f"a photo of {article} {size} {{}}." for size in ("small", "big")),
+    ]
 )
 
 
-def ensemble(problem: Problem, templates: Sequence[str] = ENSEMBLE) -> Linear:
-    """The unit mean of each name's unit embeddings."""
-    text = torch.stack([problem.model.encode_names(problem.names, each) for each in templates])
-    return Linear(F.normalize(text.mean(0), dim=-1), problem.scale)
+def ensemble(problem: Problem, templates: tuple[str, ...] = ENSEMBLE) -> Linear:
+    return Linear(problem.model.encode_names(problem.names, templates), problem.scale)

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
-from vocabscale.methods.descent import DEFAULT, Descent, Recipe, learnable, seeded
+from vocabscale.methods.descent import Descent, Recipe, learnable, seeded
 from vocabscale.methods.problem import Linear, Problem, sums
 from vocabscale.methods.zero_shot import zero_shot
 
@@ -24,7 +24,7 @@ def two_way_loss(logits: Tensor, label: Tensor) -> Tensor:
     return (F.cross_entropy(logits, label) - (mass * present).mean()) / 2
 
 
-def fsnl(problem: Problem, recipe: Recipe = DEFAULT) -> Linear:
+def fsnl(problem: Problem, recipe: Recipe) -> Linear:
     prompts = problem.prompts(problem.rivals(universe=False))
     words = learnable(prompts.words)
     descent = Descent([words], recipe, len(problem.label))
@@ -53,7 +53,7 @@ def spherical_kmeans(image: Tensor, k: int, seed: int, rounds: int = 30) -> Tens
 
 
 def fsnl_from_clusters(
-    problem: Problem, recipe: Recipe = DEFAULT, *, shots: int = 16, smallest: int = 4
+    problem: Problem, recipe: Recipe, *, shots: int = 16, smallest: int = 4
 ) -> Linear:
     """Ignore the labels: cluster the images, match clusters to names one to one, then run FSNL.
 

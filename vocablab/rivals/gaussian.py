@@ -8,9 +8,9 @@ variance / n, which is taken off, so that a class with few shots is not at a dis
 """
 
 from vocablab.rivals.bonus import WithBonus, with_bonus
-from vocabscale.methods.copies import pooled
-from vocabscale.methods.likeness import whiten
 from vocabscale.methods.problem import Problem
+from vocabtool.gated.copies import pooled
+from vocabtool.gated.likeness import whiten
 
 
 def gaussian(problem: Problem) -> WithBonus:

@@ -11,12 +11,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vocablab.embeddings import shipped
 from vocabscale.backbones.backbone import Backbone
-from vocabscale.backbones.text import TEMPLATE, Prompts
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.methods.descent import Descent, Recipe, learnable, linear_layer, seeded
-from vocabscale.wordnet import synsets
+from vocabscale.backbones.text import Prompts
+from vocabscale.methods.descent import Descent, Recipe, learnable, seeded
+from vocabscale.words import synsets
+from vocabtool.baselines.layers import linear_layer
 
 HIDDEN = 256
 TRAINING = Recipe(lr=1e-3, epochs=20, batch=256)
@@ -41,14 +40,6 @@ class Initialiser:
     def __call__(self, anchor: Tensor) -> Tensor:
         return self.rows.mean(0) + self.rows.std(0) * self.standard(anchor)
 
-    @torch.enable_grad()
-    def learn(self, x: Tensor, tokens: Tensor, recipe: Recipe) -> None:
-        """Descend on the squared error of the token embeddings that it guesses for `x`."""
-        wanted = (tokens - self.rows.mean(0)) / self.rows.std(0)
-        descent = Descent([tensor for layer in self.layers for tensor in layer], recipe, len(x))
-        for batch in descent.batches():
-            descent.step(F.mse_loss(self.standard(x[batch]), wanted[batch]))
-
     def nearest_words(self, z: Tensor, count: int = 3) -> list[list[str]]:
         """The nouns whose token embeddings have the highest cosine with each pseudo-word."""
         best = (z @ F.normalize(self.rows, dim=-1).T).topk(count).indices
@@ -72,19 +63,19 @@ def one_token_nouns(backbone: Backbone, template: str) -> list[str]:
     return [lemma for lemma, size in zip(lemmas, sizes, strict=True) if size == 1]
 
 
+@torch.enable_grad()
 def _train(backbone: Backbone, template: str) -> Initialiser:
     nouns = one_token_nouns(backbone, template)
     rows = Prompts(backbone.text, nouns, template).words
-    file = shipped("nouns", backbone.name)
-    if file.exists() and template == TEMPLATE:
-        text = F.normalize(torch.from_numpy(Embeddings.load(file, images=False).text)).to(rows)
-    else:
-        text = backbone.encode_names(nouns, template)
+    text = backbone.encode_names(nouns, template)
     d, w = text.shape[1], rows.shape[1]
     generator = seeded(TRAINING.seed)
     skip = learnable(rows.new_zeros(w, d)), learnable(rows.new_zeros(w))
     first = linear_layer(d, HIDDEN, generator, text.device)
     layers = [skip, first, linear_layer(HIDDEN, w, generator, text.device)]
     mlp = Initialiser(nouns, rows, text, layers)
-    mlp.learn(text, rows, TRAINING)
+    wanted = (rows - rows.mean(0)) / rows.std(0)
+    descent = Descent([tensor for layer in layers for tensor in layer], TRAINING, len(text))
+    for batch in descent.batches():
+        descent.step(F.mse_loss(mlp.standard(text[batch]), wanted[batch]))
     return mlp

@@ -14,12 +14,14 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import trange
 
+from vocablab.rivals.coop import with_context
 from vocabscale.backbones.image import batch_size, pixels
-from vocabscale.backbones.text import Prompts, overwrite_input
-from vocabscale.data.images import Photo
-from vocabscale.files import InputError
-from vocabscale.methods.descent import Descent, Recipe, learnable, linear_layer, noise, seeded
+from vocabscale.backbones.text import overwrite_input
+from vocabscale.errors import InputError
+from vocabscale.methods.descent import Descent, Recipe, learnable, seeded
 from vocabscale.methods.problem import Problem, Scorer
+from vocabscale.photo import Photo
+from vocabtool.baselines.layers import linear_layer, noise
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,7 @@ class OnPhotos:
 def maple(
     problem: Problem, recipe: Recipe, *, universe: bool = False, length: int = 2, depth: int = 9
 ) -> OnPhotos:
-    """The prompts stand for the template's first `length` words. `depth` is cut
-    to the shallower tower's number of blocks."""
+    """The prompts stand for the first `length` words. `depth` is cut to the shallower tower's."""
     backbone, vision = problem.model, problem.model.vision
     blocks, stem = vision.blocks, vision.stem
     if blocks is None or stem is None or backbone.text.blocks is None:
@@ -46,10 +47,10 @@ def maple(
     if not problem.photos:
         raise InputError("MaPLe needs the shots' pixels: give the dataset as a folder of images.")
     depth = min(depth, len(blocks), len(backbone.text.blocks))
+    problem, context = with_context(problem)
     rivals = problem.prompts(problem.rivals(universe))
     generator = seeded(recipe.seed)
-    opening = " ".join(problem.template.partition("{}")[0].split()[:length])
-    first = learnable(Prompts(backbone.text, ["cat"], opening + " {}").context)
+    first = learnable(context[:length])
     deep = [learnable(noise(first, 0.02, generator)) for _ in range(depth - 1)]
     own = linear_layer(first.shape[1], vision.width, generator, first.device)
     common = linear_layer(first.shape[1], vision.width, generator, first.device)

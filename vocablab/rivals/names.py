@@ -8,13 +8,13 @@ Each name owns its rows, so two names that share a word do not share parameters.
 import torch
 import torch.nn.functional as F
 
-from vocabscale.methods.descent import DEFAULT, Descent, Recipe, learnable
+from vocabscale.methods.descent import Descent, Recipe, learnable
 from vocabscale.methods.problem import Linear, Problem
 
 
 def tune_names(
     problem: Problem,
-    recipe: Recipe = DEFAULT,
+    recipe: Recipe,
     *,
     universe: bool = False,
     lam: float = 0.0,

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from vocablab.rivals.bonus import WithBonus, with_bonus
-from vocabscale.methods.copies import pooled
 from vocabscale.methods.problem import Problem
+from vocabtool.gated.copies import pooled
 
 SHARPNESSES = (1.0, 2.0, 4.0, 8.0, 16.0)  # the first is the paper's start, and wins a tie
 

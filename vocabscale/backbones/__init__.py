@@ -1,1 +1,1 @@
-"""Step 2: frozen encoders that turn photos and names into embeddings."""
+"""Frozen encoders that turn photos and names into embeddings."""

@@ -4,7 +4,7 @@ import os
 
 import torch
 
-from vocabscale.files import InputError
+from vocabscale.errors import InputError
 
 
 def choose_device(device: str | torch.device | None = None) -> torch.device:
@@ -23,16 +23,12 @@ def host(device: torch.device) -> torch.device:
     return torch.device("cpu") if device.type == "mps" else device
 
 
-def choose_precision(device: torch.device, has_int8: bool = False) -> str:
+def choose_precision(device: torch.device) -> str:
     """$VOCABSCALE_PRECISION; otherwise bf16 on a GPU that has it in hardware, and fp32."""
     native = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
     precision = os.environ.get("VOCABSCALE_PRECISION") or ("bf16" if native else "fp32")
-    x86 = device.type == "cpu" and "x86" in torch.backends.quantized.supported_engines
-    if precision not in ("fp32", "bf16") and not (precision == "int8" and has_int8 and x86):
-        raise InputError(
-            f"VOCABSCALE_PRECISION is {precision!r}; use fp32, bf16 or, for a SigLIP or CLIP "
-            "model of transformers on an x86 CPU, int8."
-        )
+    if precision not in ("fp32", "bf16"):
+        raise InputError(f"VOCABSCALE_PRECISION is {precision!r}; use fp32 or bf16.")
     return precision
 
 

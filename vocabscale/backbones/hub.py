@@ -10,29 +10,21 @@ import torch.nn.functional as F
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 
-from vocabscale.backbones.backbone import Backbone, loading
+from vocabscale.backbones.backbone import Backbone, files_identity, loading
 from vocabscale.backbones.device import host
 from vocabscale.backbones.image import ImageTower
-from vocabscale.backbones.int8 import quantise
-from vocabscale.backbones.quick import gelu, quick_tower
+from vocabscale.backbones.models import PINNED
 from vocabscale.backbones.text import Chunk, TextTower
-from vocabscale.defaults import SIGLIP, SIGLIP2
-from vocabscale.files import InputError
+from vocabscale.errors import InputError
 
-PINNED = {
-    SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
-    SIGLIP2: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-}
 GEMMA_TOKENS = 256_000
 
 
 def load_hub(name: str, device: torch.device, precision: str) -> Backbone:
     """Load a folder, `ORG/REPO` or `ORG/REPO@REVISION`. Only its configuration is read now."""
     revision = None
-    if (folder := Path(name).expanduser()).is_dir():
-        name = str(folder.resolve())  # absolute, so that a saved classifier finds it again
-        files = [file for file in sorted(folder.iterdir()) if file.is_file()]
-        identity = str([name, *((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files)])
+    if (folder := Path(name)).is_dir():
+        identity = files_identity(name, folder.iterdir())
     else:
         name, _, asked = name.partition("@")
         file = hf_hub_download(name, "config.json", revision=asked or PINNED.get(name))
@@ -59,54 +51,40 @@ def load_hub(name: str, device: torch.device, precision: str) -> Backbone:
             raise InputError(f"The weights of {name} are incomplete: they lack {missing[0]}.")
         return loaded.eval().requires_grad_(False)
 
-    def vision() -> ImageTower:
-        return _image_tower(model(), load("AutoImageProcessor"), device, precision)
-
-    def text() -> TextTower:
-        return _text_tower(model(), load("AutoTokenizer"), device, precision)
-
-    def quick() -> ImageTower:
-        with loading(name):
-            return quick_tower(hf_hub_download(name, "model.safetensors", revision=revision))
-
-    default = (name, revision, device.type, precision) == (SIGLIP, PINNED[SIGLIP], "cpu", "fp32")
     return Backbone(
         name=name,
         identity=f"{identity} in lower case" if gemma else identity,
         device=host(device),
         precision=precision,
         make_scale=lambda: float(model().logit_scale.exp()),
-        make_vision=vision,
-        make_text=text,
-        make_quick=quick if default else None,
+        make_vision=lambda: _image_tower(model(), load("AutoImageProcessor"), device, precision),
+        make_text=lambda: _text_tower(model(), load("AutoTokenizer"), device, precision),
         revision=revision,
         deletes_punctuation=kind == "siglip" and not gemma,
-        once_misread=lambda text: gemma and text != text.lower(),
     )
 
 
-def _place(module: nn.Module, device: torch.device, precision: str, rough: Any = ()) -> Any:
-    """Convert the frozen weights once, as autocast would at each call.
-
-    int8 is only for the `rough` modules. The first block is not one, as its errors grow the most.
-    """
-    rough = set(nn.ModuleList(rough).modules())
+def _place(module: nn.Module, device: torch.device, precision: str) -> Any:
+    """Convert the frozen weights once, as autocast would at each call."""
     for layer in module.modules():
         if precision == "bf16" and isinstance(layer, nn.Linear):
             layer.to(torch.bfloat16)
-        if precision == "int8" and isinstance(layer, nn.Linear) and layer in rough:
-            quantise(layer)
         if precision != "bf16" and device.type == "cpu" and type(layer).__name__ == "GELUTanh":
             layer.forward = gelu
     return module.to(device)
 
 
+def gelu(x: Tensor) -> Tensor:
+    """GELU's tanh form. As a sigmoid it is twice as fast on a CPU, but has no cheap gradient."""
+    if x.requires_grad:
+        return F.gelu(x, approximate="tanh")
+    return x.square().mul_(0.044715).add_(1).mul_(x).mul_((8 / torch.pi) ** 0.5).sigmoid_().mul_(x)
+
+
 def _image_tower(model: Any, processor: Any, device: torch.device, precision: str) -> ImageTower:
     tower = model.vision_model
-    rough = tower.encoder.layers[1:]
     if model.config.model_type == "siglip":
         module, forward = tower, partial(_siglip_image, tower)
-        rough.append(tower.head.mlp)
         # Its attention puts the tokens' axis first, and is slow unless they are stored so.
         tower.head.register_forward_pre_hook(
             lambda _, x: x[0].swapaxes(0, 1).contiguous().swapaxes(0, 1)
@@ -115,14 +93,13 @@ def _image_tower(model: Any, processor: Any, device: torch.device, precision: st
         module = nn.ModuleList([tower, model.visual_projection])
         forward = partial(_clip_image, model)
     return ImageTower(
-        _place(module, device, precision, rough),
+        _place(module, device, precision),
         lambda image: processor(image, return_tensors="pt")["pixel_values"][0],
         json.dumps(json.loads(processor.to_json_string())),
         forward,
         blocks=tower.encoder.layers,
         stem=tower.embeddings,
         width=tower.config.hidden_size,
-        precision=precision,
     )
 
 
@@ -150,14 +127,14 @@ def _text_tower(model: Any, tokenizer: Any, device: torch.device, precision: str
         return tokenizer.encode(text.lower() if siglip else text, verbose=False)
 
     tower = model.text_model
-    _place(tower, device, precision, rough=tower.encoder.layers[1:])
+    _place(tower, device, precision)
     table, limit = tower.embeddings.token_embedding, tower.config.max_position_embeddings
     blocks = tower.encoder.layers
 
     def pad(texts: list[str]) -> list[list[int]]:
         return [(tokenize(text) + [tokenizer.pad_token_id] * limit)[:limit] for text in texts]
 
-    shared = partial(TextTower, table=table, limit=limit, tokenize=tokenize, precision=precision)
+    shared = partial(TextTower, table=table, limit=limit, tokenize=tokenize)
     if siglip:
         forward = partial(_siglip_text, tower)
         return shared(forward=forward, layout="full", pad=pad, blocks=blocks[:-1])

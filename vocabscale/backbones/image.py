@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -15,8 +14,9 @@ from tqdm import trange
 
 from vocabscale.backbones.cache import cached
 from vocabscale.backbones.device import autocast, host
-from vocabscale.data.images import Photo, read_image
-from vocabscale.files import InputError
+from vocabscale.errors import InputError
+from vocabscale.photo import Photo, read_image
+from vocabscale.tensors import without_autocast
 
 DECODERS = 4  # each may hold a very large photo
 
@@ -39,6 +39,7 @@ class ImageTower:
     stem: nn.Module | None = None
     width: int = 0  # of the tokens in `blocks`
     precision: str = "fp32"
+    identity: str = ""  # the backbone's
 
     @property
     def device(self) -> torch.device:
@@ -49,20 +50,6 @@ class ImageTower:
             pooled, patches = self.forward(pixels.to(self.device))
         place = host(self.device), torch.float32
         return pooled.to(*place), None if patches is None else patches.to(*place)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of all that decides an image's feature."""
-        return fingerprint(self.module, f"{self.preprocessing}{self.precision}{self.has_patches}")
-
-
-def fingerprint(module: nn.Module, settings: str) -> str:
-    """A hash of a module's layers and weights, and of its other settings."""
-    layers = [type(layer).__name__ for layer in module.modules()]
-    digest = hashlib.sha256(f"{settings}{layers}".encode())
-    for weights in module.state_dict().values():
-        digest.update(weights.cpu().flatten().view(torch.uint8).numpy().data)
-    return digest.hexdigest()
 
 
 def purify(pooled: Tensor, patches: Tensor) -> Tensor:
@@ -96,17 +83,19 @@ def image_features(
 ) -> tuple[Tensor, Tensor | None]:
     """Each photo's unnormalised feature and, if the tower has patches, its purified anchor.
 
-    The cache finds a photo by its content and by the tower's fingerprint.
+    The cache finds a photo by its content, and by the tower's weights and preprocessing.
     """
 
     @torch.no_grad()
+    @without_autocast()
     def encode(batch: Sequence[Photo]) -> list[bytes]:
         pooled, patches = tower(pixels(tower, batch))
         parts = [pooled] if patches is None else [pooled, purify(pooled, patches)]
         return [row.tobytes() for row in torch.stack(parts, 1).cpu().numpy().astype("<f4")]
 
     def key(photo: Photo) -> bytes:
-        return tower.fingerprint.encode() + digest(photo)
+        decided = repr((tower.identity, tower.precision, tower.preprocessing, digest(photo)))
+        return hashlib.sha256(decided.encode()).digest()
 
     size, title = batch_size(tower), "Encoding images" if progress else None
     if cache:

@@ -16,11 +16,11 @@ from torch import Tensor
 from torchvision import transforms
 from transformers import AutoModel, AutoModelForImageClassification, AutoTokenizer
 
-from vocabscale.backbones.backbone import Backbone, loading
+from vocabscale.backbones.backbone import Backbone
 from vocabscale.backbones.device import host
 from vocabscale.backbones.image import ImageTower
 from vocabscale.backbones.text import Chunk, Prompts, TextTower
-from vocabscale.wordnet import synsets
+from vocabscale.words import synsets
 
 MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
 VIT = "google/vit-base-patch16-224"
@@ -40,23 +40,17 @@ def load_stitched(name: str, device: torch.device, precision: str) -> Backbone:
 
     @cache
     def pretrained() -> tuple[ImageTower, Tensor]:
-        with loading(name):
-            return (vit if classifier == VIT else resnet)(classifier)
+        return (vit if classifier == VIT else resnet)(classifier)
 
     def vision() -> ImageTower:
         tower, _ = pretrained()
         tower.module.to(device).eval().requires_grad_(False)
-        return replace(tower, precision=precision)
+        return tower
 
     def text() -> TextTower:
-        with loading(name):
-            sentences = sentence_tower(encoder, device)
+        sentences = sentence_tower(encoder, device)
         weight, bias = (x.to(device) for x in _ridge(sentences, pretrained()[1]))  # in fp32
-        return replace(
-            sentences,
-            forward=lambda chunk, x: sentences.forward(chunk, x) @ weight + bias,
-            precision=precision,
-        )
+        return replace(sentences, forward=lambda *x: sentences.forward(*x) @ weight + bias)
 
     return Backbone(
         name=name,
@@ -70,7 +64,7 @@ def load_stitched(name: str, device: torch.device, precision: str) -> Backbone:
 
 
 def _ridge(sentences: TextTower, head: Tensor) -> tuple[Tensor, Tensor]:
-    pairs = [(row, lemma) for row, lemmas in enumerate(synsets("imagenet-1k")) for lemma in lemmas]
+    pairs = [(row, lemma) for row, lemmas in enumerate(synsets("imagenet")) for lemma in lemmas]
     x = Prompts(sentences, [lemma for _, lemma in pairs]).encode().double()
     y = F.normalize(head.to(x.device), dim=-1)[[row for row, _ in pairs]].double()
     centred = x - x.mean(0)

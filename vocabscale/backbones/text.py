@@ -19,9 +19,8 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from vocabscale.backbones.device import autocast, host
-from vocabscale.files import InputError
-
-TEMPLATE = "a photo of a {}."
+from vocabscale.backbones.templates import TEMPLATE, checked
+from vocabscale.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +36,7 @@ class Chunking:
     @staticmethod
     def of(device: torch.device) -> "Chunking":
         if device.type == "cpu":
-            return Chunking(tokens=768, packed_tokens=320, kept=2_500_000)
+            return Chunking(tokens=768, packed_tokens=200, kept=2_500_000)
         if device.type == "cuda":
             return Chunking.of_card(torch.cuda.get_device_properties(device).total_memory / 1e9)
         return Chunking.of_card(8)
@@ -89,6 +88,11 @@ class TextTower:
     def device(self) -> torch.device:
         return self.table.weight.device
 
+    @property
+    def token_length(self) -> float:
+        """The mean length of a token embedding, which sets the scale of a step on tokens."""
+        return float(self.table.weight.norm(dim=1).mean())
+
 
 class Prompts:
     """One tokenised prompt for each name.
@@ -97,8 +101,7 @@ class Prompts:
     """
 
     def __init__(self, tower: TextTower, names: Sequence[str], template: str = TEMPLATE) -> None:
-        if template.count("{}") != 1:
-            raise InputError(f"The template {template!r} must hold {{}} once, for the name.")
+        checked(template)
         self.tower, self.chunking = tower, Chunking.of(tower.device)
         self.texts = [template.replace("{}", name) for name in names]
         self.ids = [tower.tokenize(text) for text in self.texts]
@@ -208,10 +211,6 @@ class Prompts:
         order = torch.cat([chunk.rows for chunk in self.chunks]).argsort()
         return torch.cat(outputs)[order].to(host(self.tower.device))
 
-    def encoded(self, words: Tensor, known: Tensor) -> Tensor:
-        """`encode(words)` where its value is `known`: the tower runs only for the gradient."""
-        return _Known.apply(words, known, self)
-
     def run(
         self,
         chunk: Chunk,
@@ -231,23 +230,6 @@ class Prompts:
                 hooks.enter_context(overwrite_input(block, rows, lead))
             output = self.tower.forward(chunk, x)
         return F.normalize(output[: len(chunk.rows)].float(), dim=-1)
-
-
-class _Known(torch.autograd.Function):
-    """Its backward pass takes one chunk at a time, so memory does not grow with the names."""
-
-    @staticmethod
-    def forward(state: Any, words: Tensor, known: Tensor, prompts: Prompts) -> Tensor:
-        state.words, state.prompts = words.detach().requires_grad_(), prompts
-        return known.clone()
-
-    @staticmethod
-    def backward(state: Any, gradient: Tensor) -> Any:
-        gradient = gradient.to(state.prompts.tower.device)
-        with torch.enable_grad():
-            for chunk in state.prompts.chunks:
-                state.prompts.run(chunk, state.words).backward(gradient[chunk.rows])
-        return state.words.grad, None, None
 
 
 def _common(first: Any, second: Any) -> int:

@@ -1,1 +1,1 @@
-"""Step 3: methods that turn a few labelled embeddings into a scorer. One method a file."""
+"""Methods that turn a few labelled embeddings into a scorer, and what they share."""

@@ -9,16 +9,25 @@ import torch
 from torch import Tensor
 from tqdm import trange
 
-from vocabscale.files import InputError
+from vocabscale.errors import InputError
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a method descends. `adam` keeps `lr` constant. `sgd` is the recipe of CoOp's code, which
-    the papers build on: momentum 0.9, weight decay 5e-4, a first epoch at 1e-5, then cosine decay.
-    A `batch` of None takes all shots at once, and `seed` orders smaller batches."""
+    """How a method descends. A field that is not given keeps the method's own value.
 
-    lr: float = 3e-3
+    :param lr: The step size. By default it is the one that was searched for the backbone.
+    :param epochs: The number of passes over the shots.
+    :param optimiser: `adam` keeps `lr` constant. `sgd` is the recipe of CoOp's code, which the
+        papers build on: momentum 0.9, weight decay 5e-4, a first epoch at 1e-5, then cosine decay.
+    :param batch: The shots in one step; by default all of them.
+    :param seed: For the order of smaller batches.
+
+    >>> vocabscale.svft(problem, vocabscale.Recipe(epochs=21), direct=True).settings.lr
+    0.0002
+    """
+
+    lr: float | None = None
     epochs: int = 20
     optimiser: Literal["adam", "sgd"] = "adam"
     batch: int | None = None
@@ -27,16 +36,17 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.optimiser not in ("adam", "sgd"):
             raise InputError(f"Unknown optimiser {self.optimiser!r}. Choose adam or sgd.")
-        if not 0 <= self.lr < math.inf or min(self.epochs, self.batch or 0) < 0:
+        if not 0 <= (self.lr or 0) < math.inf or min(self.epochs, self.batch or 0) < 0:
             raise InputError(f"lr, epochs and batch must be finite and not negative: {self}.")
 
     def rate(self, epoch: int) -> float:
+        """The step size in an epoch. SGD's cosine starts at its top after the warm-up epoch."""
+        assert self.lr is not None, "The method must fill in its own step size."
         if self.optimiser == "adam":
             return self.lr
-        return self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2 if epoch else 1e-5
-
-
-DEFAULT = Recipe()
+        if epoch == 0:
+            return 1e-5
+        return self.lr * (1 + math.cos(math.pi * (epoch - 1) / self.epochs)) / 2
 
 
 class Descent:
@@ -74,9 +84,10 @@ class Descent:
     def batches(self) -> Iterator[Tensor]:
         return (batch for batches in self.epochs() for batch in batches)
 
-    def step(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor, only: Sequence[Tensor] | None = None) -> None:
+        """Descend on `loss`, with all the parameters or `only` with these."""
         self.optimiser.zero_grad()
-        loss.backward()
+        loss.backward(inputs=only)
         self.optimiser.step()
         self.total += loss.detach()
 
@@ -88,16 +99,3 @@ def learnable(values: Tensor) -> Tensor:
 def seeded(seed: int) -> torch.Generator:
     """Random numbers are drawn on the CPU, so that a seed means the same on every device."""
     return torch.Generator("cpu").manual_seed(seed)
-
-
-def noise(like: Tensor, deviation: float, generator: torch.Generator) -> Tensor:
-    return deviation * torch.randn(like.shape, generator=generator, device="cpu").to(like)
-
-
-def linear_layer(
-    inputs: int, outputs: int, generator: torch.Generator, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    """A weight and a bias, drawn as `nn.Linear` draws them but from an explicit generator."""
-    values = torch.empty(outputs, inputs + 1, device="cpu")
-    values = values.uniform_(-(inputs**-0.5), inputs**-0.5, generator=generator).to(device)
-    return learnable(values[:, 1:]), learnable(values[:, 0])

@@ -15,22 +15,41 @@ from torch import Tensor
 from tqdm import trange
 
 from vocabscale.backbones.text import Prompts
+from vocabscale.errors import InputError
 from vocabscale.methods.problem import sums
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The published values. `adaptive=False` steps by `eta`; `lam=0` removes the regulariser."""
+class GRPO:
+    """The settings of GTMA's search for a pseudo-word. One that is not given keeps GTMA's own.
+
+    :param steps: The number of steps.
+    :param eta: The largest step size. By default it is the one that was searched for the backbone.
+        The paper has 0.01.
+    :param lam: The weight of the pull towards the nearest real token; 0 removes it. By default it
+        is the one that goes with the backbone's own step size. The paper has 0.1.
+    :param beta: How steeply the step size depends on the cosine of two successive gradients.
+    :param gamma: The cosine at which a step is half of `eta`.
+    :param adaptive: If false, every step has the size `eta`.
+
+    >>> vocabscale.gtma(pictured, vocabscale.GRPO(eta=0.01, lam=0.1)).step
+    'given'
+    """
 
     steps: int = 10
-    eta: float = 0.01
-    lam: float = 0.1
+    eta: float | None = None
+    lam: float | None = None
     beta: float = 5.0
     gamma: float = 0.0
     adaptive: bool = True
 
+    def __post_init__(self) -> None:
+        sizes = self.steps, self.eta or 0, self.lam or 0
+        if not all(0 <= size < torch.inf for size in sizes):
+            raise InputError(f"steps, eta and lam must be finite and not negative: {self}.")
 
-PUBLISHED = Settings()
+
+PAPERS_GRPO = GRPO(eta=0.01, lam=0.1)
 
 
 @dataclass(frozen=True)
@@ -43,8 +62,9 @@ class Trace:
     text: Tensor  # (B, d), the unit embeddings of the final prompts
 
 
-def grpo(prompts: Prompts, z: Tensor, anchor: Tensor, settings: Settings = PUBLISHED) -> Trace:
+def grpo(prompts: Prompts, z: Tensor, anchor: Tensor, settings: GRPO) -> Trace:
     """Optimise `z`, which stands for the names' tokens in `prompts`, one prompt for each anchor."""
+    assert settings.eta is not None and settings.lam is not None, "`gtma` fills these in."
     table, anchor = prompts.tower.table.weight.to(z.device), F.normalize(anchor, dim=-1)
     half_norms = table.square().sum(1) / 2
     owner = torch.repeat_interleave(torch.tensor(prompts.sizes, device=z.device))

@@ -1,7 +1,7 @@
 """GTMA (Zhang, Liu and Wang): a pseudo-word, fitted by GRPO to a visual anchor, stands for a name.
 
 The paper does not say how a pseudo-word becomes a label. Here each class has one, anchored on the
-mean of its shots. It also leaves the start and the anchor's attention open. The defaults are a
+mean of its shots. It also leaves the start of the search open. The defaults are a
 reading that suits both good and poor names; `vocablab.rivals.gtma_readings` has the others.
 """
 
@@ -11,12 +11,20 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from vocabscale.backbones.text import Prompts
-from vocabscale.files import InputError
-from vocabscale.methods.grpo import Settings, grpo
-from vocabscale.methods.problem import Linear, Problem
-from vocabscale.settings import searched
+from vocabscale.errors import InputError
+from vocabscale.methods.grpo import GRPO, grpo
+from vocabscale.methods.problem import Problem
+from vocabscale.methods.settings import Fitted, completed
+from vocabscale.tensors import with_gradients
 
-TUNED = Settings(eta=0.1)  # for a backbone whose step size was not searched
+PULL = 0.001  # eta times lam in the paper: how far a step goes towards the nearest real token
+STEP_PER_SQUARED_LENGTH = 0.1  # a longer token has a smaller gradient, and further to go
+
+
+def unsearched(token_length: float) -> dict[str, float]:
+    """The step size and the pull for a model with no search, from the length of its tokens."""
+    eta = float(f"{STEP_PER_SQUARED_LENGTH * token_length**2:.1g}")
+    return {"eta": eta, "lam": round(PULL / eta, 9)}
 
 
 def anchors(problem: Problem, purified: bool) -> Tensor:
@@ -37,29 +45,32 @@ def own_name(problem: Problem, anchor: Tensor) -> tuple[Prompts, Tensor]:
     return prompts, prompts.words
 
 
+@with_gradients()
 def gtma(
     problem: Problem,
-    settings: Settings | None = None,
+    settings: GRPO | None = None,
     *,
     purified: bool = False,
-    attention: Callable[[Problem], Tensor] | None = None,
     start: Callable[[Problem, Tensor], tuple[Prompts, Tensor]] = own_name,
-) -> Linear:
+) -> Fitted:
     """Replace each target's name with a pseudo-word whose prompt matches the mean of its shots.
 
     :param problem: The names and the shots. It needs a backbone.
-    :param settings: GRPO's steps and step size; by default those searched for the backbone.
+    :param settings: A `GRPO`; by default ten steps, at the step size searched for the backbone.
     :param purified: Anchor on the images' purified patches, and not on their ordinary features.
-    :param attention: A function that gives the shots' unit anchors, in place of both.
     :param start: A function of the problem and the classes' anchors that gives the prompts and the
         first pseudo-words; by default the names' own tokens.
-    :returns: A scorer, from image features to logits (images, names).
+    :returns: A scorer, from image features to logits (images, names), as `svft` returns.
 
     >>> vocabscale.gtma(pictured)(pictured.feature).shape
     torch.Size([16, 4])
     """
-    settings = settings or searched(problem, gtma, TUNED)
-    each = attention(problem) if attention else anchors(problem, purified)
-    anchor = F.normalize(problem.class_sums(each), dim=-1)  # (targets, d)
+
+    def rule() -> dict[str, float]:
+        return unsearched(problem.model.text.token_length)
+
+    settings, source = completed(settings or GRPO(), problem, "gtma", rule)
+    anchor = F.normalize(problem.class_sums(anchors(problem, purified)), dim=-1)  # (targets, d)
     prompts, z = start(problem, anchor)
-    return problem.scorer(grpo(prompts, z, anchor, settings).text)
+    weights = problem.scorer(grpo(prompts, z, anchor, settings).text).weights
+    return Fitted(weights, problem.scale, settings, source)

@@ -1,23 +1,32 @@
 """What a method is given, and what it returns. No method sees a test image's label."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vocabscale.backbones.backbone import Backbone
-from vocabscale.backbones.device import host
-from vocabscale.backbones.load import load_backbone
-from vocabscale.backbones.text import TEMPLATE, Prompts
-from vocabscale.data import features
-from vocabscale.data.images import Photo
-from vocabscale.files import InputError
-from vocabscale.tensors import Array, embeddings, indices, tensor
+from vocabscale.backbones.templates import TEMPLATE, Templates, checked
+from vocabscale.backbones.text import Prompts
+from vocabscale.errors import InputError
+from vocabscale.tensors import (
+    Array,
+    embeddings,
+    indices,
+    refuse_torch_data,
+    tensor,
+    without_autocast,
+)
+
+if TYPE_CHECKING:  # a problem from tensors needs no loader, cache or image library
+    from vocabscale.backbones.backbone import Backbone
+    from vocabscale.photo import Classes, Photo
 
 USUAL_SCALE = 100.0  # CLIP's, for embeddings whose model is unknown
 
@@ -48,7 +57,7 @@ class Problem:
     label: Tensor  # (n,), below `targets`
     anchor: Tensor | None = None  # (n, d), purified
     photos: Sequence[Photo] = ()
-    template: str = TEMPLATE
+    template: Templates = TEMPLATE
     scale: float = field(kw_only=True)  # of the logits
     # (n,): shots with one number are near-copies, and are held out together. None: all differ.
     burst: Tensor | None = field(default=None, kw_only=True)
@@ -56,7 +65,7 @@ class Problem:
     @classmethod
     def from_embeddings(
         cls, text: Array, image: Array, label: Array, *, scale: float = USUAL_SCALE
-    ) -> "Problem":
+    ) -> Problem:
         """A problem from any model's embeddings, which need not be of unit length.
 
         :param text: (names, width). The first `label.max() + 1` rows are the targets, and the
@@ -98,14 +107,16 @@ class Problem:
     def from_photos(
         cls,
         backbone: Backbone | str,
-        photos: Mapping[str, Sequence[Photo]],
+        photos: Classes,
         open_names: Sequence[str] = (),
-    ) -> "Problem":
+        template: Templates = TEMPLATE,
+    ) -> Problem:
         """A problem from photos and names, which the backbone encodes.
 
         :param backbone: A loaded backbone, or its name.
         :param photos: Each target's name, and a list of its photos as paths or PIL images.
         :param open_names: The other names. One that repeats a target or a name is left out.
+        :param template: The prompt, a list of them or a map, as for `encode_names`.
         :returns: A problem whose `names` are the targets and then the open names, as they stand in
             the prompts. A scorer's columns are in that order.
 
@@ -115,31 +126,32 @@ class Problem:
         >>> pictured.names
         ['heron', 'otter', 'stork', 'beaver']
         """
-        if not isinstance(photos, Mapping) or not photos:
+        from vocabscale.backbones import image, load, names
+        from vocabscale.photo import listed
+
+        refuse_torch_data(photos)
+        if not (isinstance(photos, Mapping) and photos and all(isinstance(n, str) for n in photos)):
             raise InputError("`photos` must map each target's name to a list of its photos.")
         if isinstance(open_names, str | PathLike):
             raise InputError(f"`open_names` must be a list of names, not {open_names!r}.")
-        shots = {}
-        for name, own in photos.items():
-            is_list = isinstance(own, Iterable) and not isinstance(own, str)
-            shots[name] = list(own) if is_list else []
-            if not isinstance(name, str) or not shots[name]:
-                raise InputError(f"`photos` must map names to lists of photos; {name!r} does not.")
-        model = backbone if isinstance(backbone, Backbone) else load_backbone(backbone)
-        targets = list(shots)
-        others = features.open_names(model, targets, list(open_names))
-        names = features.prompt_words(model, targets + others)
-        feature, label, anchor = features.class_features(model, shots, targets)
-        device = host(model.device)
+        by_class = [listed(own) for own in photos.values()]
+        shots = [photo for own in by_class for photo in own]
+        label = [number for number, own in enumerate(by_class) for _ in own]
+        model = load.load_backbone(backbone)
+        template = checked(template)
+        others = names.open_names(model, list(photos), list(open_names), template)
+        words = names.prompt_words(model, [*photos, *others])
+        feature, anchor = image.image_features(model.vision, shots)
         return cls(
             backbone=model,
-            names=names,
-            text=model.encode_names(names).to(device),
-            targets=len(targets),
-            feature=feature.to(device),
-            label=label.to(device),
-            anchor=None if anchor is None else anchor.to(device),
-            photos=[photo for own in shots.values() for photo in own],
+            names=words,
+            text=model.encode_names(words, template),
+            targets=len(photos),
+            feature=feature.to(model.device),
+            label=torch.tensor(label, device=model.device),
+            anchor=None if anchor is None else anchor.to(model.device),
+            photos=shots,
+            template=template,
             scale=model.scale,
         )
 
@@ -158,13 +170,19 @@ class Problem:
         return self.backbone
 
     def prompts(self, rows: Sequence[int]) -> Prompts:
+        """The tokenised prompts of the names with these numbers, for a method that tunes tokens."""
+        if not isinstance(self.template, str):
+            raise InputError(
+                "This method tunes tokens inside one prompt, so it cannot take several templates. "
+                "Give one, or use a method that works on embeddings, such as direct SVFT."
+            )
         return Prompts(self.model.text, [self.names[i] for i in rows], self.template)
 
     def rivals(self, universe: bool) -> range:
         """The names in the training softmax: all of them, or the targets alone."""
         return range(len(self.names) if universe else self.targets)
 
-    def keep(self, shots: Tensor) -> "Problem":
+    def keep(self, shots: Tensor) -> Problem:
         """The same problem with only the shots whose flag is set."""
         return replace(
             self,
@@ -179,7 +197,7 @@ class Problem:
         """(targets, d): the sum of each class's rows."""
         return sums(rows, self.label, self.targets)
 
-    def scorer(self, leading: Tensor) -> "Linear":
+    def scorer(self, leading: Tensor) -> Linear:
         """Zero-shot, with new embeddings for the first names."""
         weights = self.text.clone()
         weights[: len(leading)] = leading.detach()
@@ -193,6 +211,7 @@ class Linear:
     weights: Tensor  # (C, d)
     scale: float
 
+    @without_autocast()
     def __call__(self, feature: Array) -> Tensor:
         x = tensor("feature", feature, "images", "width", width=self.weights.shape[1])
         return self.scale * F.normalize(x.to(self.weights), dim=-1) @ self.weights.T

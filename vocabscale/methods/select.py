@@ -17,8 +17,8 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from vocabscale.files import InputError
-from vocabscale.tensors import Array, tensor
+from vocabscale.errors import InputError
+from vocabscale.tensors import Array, tensor, without_autocast
 
 LOGITS = 2**25  # (classes, shots, names) logits held at a time
 CACHED = 2**17  # of those, how many a CPU turns into gains at a time, to stay in its cache
@@ -41,13 +41,6 @@ class Objective:
         """The objective over the columns `names` (m, k) of each class."""
         logits = self.logits.take_along_dim(names[:, None], dim=2)
         return replace(self, logits=logits, bonus=self.bonus.gather(1, names))
-
-    def value(self, chosen: Tensor) -> Tensor:
-        """(m,): the objective of the sets `chosen` (m, k), in which -1 is no name."""
-        part = self.only(chosen.clamp(min=0))
-        logits = part.logits.double().masked_fill(chosen[:, None] < 0, -torch.inf)
-        rise = F.softplus(logits.logsumexp(2) - self.base, threshold=40)
-        return (self.weight * rise).sum(1) + (part.bonus * (chosen >= 0)).sum(1)
 
 
 Selector = Callable[[Objective, int], Tensor]
@@ -153,6 +146,7 @@ class Shots:
         return torch.cat(chosen).expand(len(self.rows), -1)
 
 
+@without_autocast()
 def select_names(target_logits: Array, open_logits: Array, k: int) -> Tensor:
     """Choose the open names that most raise one class's loss, greedily, with lambda = 0.
 
@@ -173,7 +167,7 @@ def select_names(target_logits: Array, open_logits: Array, k: int) -> Tensor:
         raise InputError(f"k is {k}, but there are {others.shape[1]} open names to choose from.")
     base = target.double().logsumexp(1)[None]
     if not (base.isfinite().all() and (others < torch.inf).all()):
-        raise InputError("The logits hold NaN or infinity.")
+        raise InputError("The logits hold infinity.")
     if k == 0:
         return others.new_zeros(0, dtype=torch.long)
     weight, bonus = torch.full_like(base, 1 / len(target)), base.new_zeros(1, others.shape[1])

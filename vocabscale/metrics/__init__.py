@@ -1,1 +1,1 @@
-"""Step 4: figures computed from scores alone. Accuracies are percentages; a tie is wrong."""
+"""Figures computed from scores alone. Accuracies are percentages, and a tie is wrong."""

@@ -4,12 +4,12 @@ Target names are the first `targets` columns. Any stability can be had at some m
 is better only if its whole curve is.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from vocabscale.metrics.openness import gaps
-
-SHARES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.925, 0.95, 0.97, 0.98, 0.99, 1.0)
+from vocabscale.metrics.openness import Groups, gaps, scored_groups
+from vocabscale.tensors import Array
 
 
 def _above(values: Tensor, margins: Tensor) -> Tensor:
@@ -34,18 +34,29 @@ def frontier(scores: Tensor, label: Tensor, targets: int) -> dict[str, Tensor]:
     }
 
 
-def summarise(curve: dict[str, Tensor], drop: float = 5.0) -> dict[str, float]:
-    """The area under target against open-class accuracy, and the least capture at `drop`."""
-    target = curve["acc_universe"]
+def curves(logits: Array, labels: Array, groups: Array, target: int = 0) -> dict[str, np.ndarray]:
+    """The curves behind `openness`, ready to plot. The arguments are those of `openness`.
+
+    :returns: NumPy arrays of percentages. `stability` and `extensibility` have one accuracy for
+        each number of groups that have joined, from 0; the second leaves out groups without
+        images. `frontier` has a row for each margin taken off the targets' logits, with two
+        columns: the capture, and the stability once all groups have joined. It has no rows if
+        there is no image of an open class.
+
+    >>> found = vocabscale.curves([[3, 1, 2], [1, 2, 3], [0, 1, 2]], [0, 1, 2], [0, 0, 1])
+    >>> found["stability"].tolist(), found["frontier"].tolist()
+    ([100.0, 50.0], [[100.0, 100.0], [0.0, 50.0], [0.0, 0.0]])
+    """
+    scores, label, group, target = scored_groups(logits, labels, groups, target)
+    found = Groups.of(scores, label, group)
+    is_open = group != target
+    points = torch.empty(0, 2)
+    if is_open[label].any():
+        order = is_open.argsort(stable=True)  # the targets first
+        curve = frontier(scores[:, order].double(), order.argsort()[label], int((~is_open).sum()))
+        points = torch.stack([curve["capture"], curve["acc_universe"]], 1)
     return {
-        "area": float(torch.trapezoid(target, curve["acc_open"])) / 100,
-        "capture_at_drop": float(curve["capture"][target >= target[0] - drop].min()),
+        "stability": found.stability(target).cpu().numpy(),
+        "extensibility": found.extensibility(target).cpu().numpy(),
+        "frontier": points.cpu().numpy(),
     }
-
-
-def at_shares(curve: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The curve where the targets keep fixed shares of their closed accuracy, for averaging."""
-    target = curve["acc_universe"]
-    # It falls as the margin grows: take the last margin that reaches each share.
-    last = (target >= target.new_tensor(SHARES)[:, None] * target[0] - 1e-9).sum(1) - 1
-    return {name: curve[name][last] for name in ("acc_universe", "acc_open", "capture")}

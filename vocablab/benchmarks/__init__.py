@@ -1,1 +1,0 @@
-"""Timings against plain baselines. A wheel has this folder as `vocablab.benchmarks`."""

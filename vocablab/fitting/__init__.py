@@ -1,0 +1,1 @@
+"""Fitting methods to tasks, searching their settings, and storing the results as rows."""

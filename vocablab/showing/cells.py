@@ -1,0 +1,95 @@
+"""Figures as the text of a table's cells, and tables as HTML."""
+
+import html
+import math
+import re
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML
+
+LABELS = {
+    "acc_c": "Acc-C",
+    "acc_s": "Acc-S",
+    "acc_e": "Acc-E",
+    "lost": "Acc-C − Acc-S",
+    "delta_s": "Acc-S − Acc-C",
+    "acc_universe": "Among all names",
+    "drop": "Drop",
+    "acc_open": "Open classes",
+    "acc_new": "Among open names",
+    "capture": "Capture",
+    "area": "Frontier area",
+    "capture_at_drop": "Capture at a drop of 5",
+    "adversarial": "Among V + S*",
+    "adversarial_own": "Among V + own S*",
+    "train_loss": "Loss on the shots",
+    "ood": "OOD",
+    "sc": "SC",
+    "open": "Open",
+    "growth": "OOD gain from more shots",
+}
+
+
+def quote(text: object) -> str:
+    """A user's text, safe to put into a sentence of Markdown."""
+    return re.sub(r"[^\w ,./-]|_", lambda found: f"&#{ord(found[0])};", str(text))
+
+
+def span(counts: Any) -> str:
+    """The least and the greatest of some counts, or the one count where they are equal."""
+    low, high = counts.min(), counts.max()
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def listed(words: Any) -> str:
+    """Distinct words as a sentence lists them."""
+    *others, last = dict.fromkeys(map(str, words))
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def number(value: Any, decimals: int = 1, sign: str = "") -> str:
+    """A cell's text. A number that is missing or infinite is a dash."""
+    if isinstance(value, float) and math.isfinite(value):
+        return f"{round(value, decimals) + 0:{sign},.{decimals}f}".replace("-", "−")
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    return "–" if isinstance(value, float) or value is None else str(value)
+
+
+def as_text(numbers: pd.DataFrame, decimals: int, sign: str = "") -> pd.DataFrame:
+    """A column `X` takes in the columns `X SD`, `X low` with `X high`, and `X quoted`."""
+    forms = {("SD",): " ±\u00a0{}", ("low", "high"): " ({}\u00a0to\u00a0{})", ("quoted",): " [{}]"}
+    text = numbers.astype(object).map(number, decimals=decimals, sign=sign)
+    for name in numbers:
+        for endings, form in forms.items():
+            parts = [f"{name} {ending}" for ending in endings]
+            if parts[0] in text:
+                cells = text[parts].to_numpy()
+                text[name] += ["" if "–" in row else form.format(*row) for row in cells]
+                text = text.drop(columns=parts)
+    return text
+
+
+def as_html(cells: pd.DataFrame, caption: str) -> HTML:
+    """A table of cells that are HTML already, below its caption, which is text."""
+    head = "".join(f"<th>{html.escape(str(name))}</th>" for name in cells.columns)
+    rows = "\n".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in cells.to_numpy())
+    body = f"<thead><tr>{head}</tr></thead>\n<tbody>\n{rows}\n</tbody>"
+    return HTML(
+        f'<p class="table-note">{html.escape(caption)}</p><table class="dataframe">{body}</table>'
+    )
+
+
+def source(rows: pd.DataFrame) -> str:
+    """A sentence on what some rows of fits were measured on."""
+    datasets = rows.dataset.unique()
+    data = listed(datasets) if len(datasets) < 6 else f"{len(datasets)} datasets"
+    sets = rows.groupby("model").apply(lambda part: len(part.groupby(["dataset", "target"]))).max()
+    text = (
+        f"Measured with {listed(rows.model)} on {data}, in {sets} {'set' if sets == 1 else 'sets'} "
+        f"of {span(rows.targets)} targets among {span(rows.vocabulary)} names, with "
+        f"{span(rows.shots)} shots a class and seed {listed(rows.seed)}."
+    )
+    towers = rows.tower.dropna() if "tower" in rows else []
+    return f"{text} The towers ran on {listed(towers)}." if len(towers) else text

@@ -1,1 +1,0 @@
-"""A user's own classifier: tuning it, saving it, and keeping it right as its names change."""

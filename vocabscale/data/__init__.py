@@ -1,1 +1,0 @@
-"""Step 1: photos and names, and the embeddings files made from them."""

@@ -1,0 +1,1 @@
+"""A classifier for a reader's own photos, and the `vocabscale` command."""

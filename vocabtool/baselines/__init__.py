@@ -1,0 +1,1 @@
+"""Two published few-shot methods that `tune` offers beside its own."""

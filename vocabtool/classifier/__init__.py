@@ -1,0 +1,1 @@
+"""The saved classifier, and tuning, updating and checking it."""

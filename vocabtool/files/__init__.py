@@ -1,0 +1,1 @@
+"""What users give and keep: folders of photos, label files and embeddings files."""
