@@ -1,33 +1,59 @@
 # %% [markdown]
-# # GTMA's Table 3: Is every part of it needed?
+# # GTMA’s Table 3: Which parts of GTMA matter?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-side = None  # the most classes on each side
-concepts = None  # a file of the concepts that the backbone was pre-trained on
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset side concepts shots seed seeds methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting.fits import fit
-from vocablab.fitting.methods import GTMA_PARTS
-from vocablab.fitting.recipes import BY_SEARCH, both, tuned
-from vocablab.parameters import read
+from vocablab.fitting import BY_SEARCH, GTMA_PARTS, both, fit, measured, read, tuned
+from vocablab.fitting.experiments import anchor_cosines, searched_step
 from vocablab.rivals.gtma_readings import LITERAL
 from vocabscale import gtma
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2})
+tasks = suite.halves(given)
 strong = {("Regulariser at full strength", BY_SEARCH): tuned(gtma, {"lam": 0.1}, **LITERAL)}
-rows = fit(given, suite.halves(given), both(given, GTMA_PARTS) | strong)
+rows = fit(given, tasks, both(given, GTMA_PARTS) | strong)
+if given.published:
+    cosines = measured(given, anchor_cosines, dataset=tasks[2].dataset, count=32).cosine
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, first, listed, means, plots, quoted
+
+page, main = Page(given, "ablation_gtma"), first(rows, "recipe")
+mean, papers = means(main).open, quoted("GTMA Table 3")
+removed = listed(f"{mean[name]:.1f}% with {name.lower()}" for name in list(GTMA_PARTS)[1:])
+page.answer(
+    f"GTMA's literal reading has an accuracy of {mean['GTMA, literal']:.1f}% among all names. It has {removed}.",
+    main,
+)
+
+# %% [markdown]
+# The GTMA paper's Table 3 removes four parts of [the method](../book/gtma.md), one at a time. This page does the same to the literal reading, which has all four.
+#
+# - With *no optimisation*, the pseudo-word stays at the network's first guess.
+# - With *no purification*, the anchor is the image's ordinary feature.
+# - With *no adaptive step*, every step has the full size $\eta_0$.
+# - With *no regulariser*, nothing pulls the pseudo-word towards a real token.
+#
+# The tasks are those of [the paper's Table 1](table_gtma_few_shot.ipynb). *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets, and the paper's figures are means over its three."}, "image": {"alt": "How much accuracy changes when each of four parts of GTMA is removed, beside the paper's figures."}}
+page.plot(plots.differences(rows, "GTMA, literal", ["ood", "open"], papers))
+
+# %% tags=["remove-input"]
+page.say(f"{searched_step(given, tasks[0])} The last row keeps the paper's weight at that step.")
+caption = "GTMA with one part removed, as means over the datasets at both step sizes, in percent."
+page.table(rows.sort_values("recipe", kind="stable"), caption, ["ood", "open"])
+page.own(rows, ["ood", "open"])
+caption = f"Table 3 of the GTMA paper on each dataset, in percent. GTMA's setting: {main.recipe.iloc[0].lower()}."
+page.table(main, caption, ["open"], by=["dataset", "method"], quoted=papers)
+if given.published:
+    page.say(
+        "The paper does not give the weights of the attention that purifies an anchor, and we take the identity. That attention is almost flat. "
+        f"On {len(cosines)} photos of Flowers, our purified anchor has a mean cosine of {cosines.mean():.3f} with the plain mean of the patches. "
+        "So the row without purification tests our choice of weights, and cannot test the authors'."
+    )
+page.verdicts(rows)
+page.credits()

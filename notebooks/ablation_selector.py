@@ -1,32 +1,12 @@
 # %% [markdown]
-# # Fig. 5: Does it matter how the names are chosen?
+# # Fig. 5: Does the greedy choice of names matter?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import SELECTORS
-from vocablab.fitting.recipes import BY_SEARCH, both, by, tuned
-from vocablab.parameters import read
+from vocablab.fitting import BY_SEARCH, SELECTORS, both, by, read, tables, tuned
 from vocablab.rivals.select_variants import top_scores
 from vocabscale import svft
 
@@ -35,4 +15,43 @@ tasks = suite.main(given, names=["birds525"], count=3)
 selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
 orthogonal = {name: tuned(svft, lam=1, **options) for name, options in SELECTORS.items()}
 top = {("Top scores", BY_SEARCH): tuned(svft, selector=top_scores)}
-rows, with_orth = tables(given, (tasks, both(given, selectors) | top), (tasks, by(BY_SEARCH, orthogonal)))
+rows, with_orth = tables(
+    given, (tasks, both(given, selectors) | top), (tasks, by(BY_SEARCH, orthogonal))
+)
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, curves, first, means, plots
+
+page, main = Page(given, "ablation_selector"), first(rows, "recipe")
+mean = means(main).acc_s
+page.answer(
+    f"SVFT's stability (Acc-S) is {mean['Greedy']:.1f}% when it is tuned against greedily chosen names. "
+    f"It is {mean['Random']:.1f}% against random names, {mean['Bi-search']:.1f}% against those of bi-search, and {mean['Full']:.1f}% against all names.",
+    main,
+)
+
+# %% [markdown]
+# In each epoch, [SVFT](../book/svft.md) picks $K$ {term}`open names <open name>` for each class. It picks one at a time, always the name that raises the loss most. The paper's Fig. 5 finds this *greedy* choice better than three others.
+#
+# - *Random* draws the $K$ names at random.
+# - *Bi-search* is the double greedy algorithm of Buchbinder et al. (2015). It has no limit on the size of a set, and would take every name. So we give each name a price, and use the lowest price at which it keeps $K$ names or fewer.
+# - *Full* takes every name.
+# - *Top scores*, which the paper does not try, takes the $K$ names that score highest.
+#
+# The task is that of [Fig. 4](curves_fine_grained.ipynb): 25 birds among 525. Tuning every name for 200 epochs is slow, so this page takes three of its five sets of targets. All selectors share SVFT's step size.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. Each curve is a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for four ways of choosing names."}}
+shown = curves(main)
+page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
+
+# %% tags=["remove-input"]
+page.table(rows, "SVFT with each way of choosing names, in percent.")
+page.own(rows)
+
+# %% [markdown]
+# The paper judges extensibility on a second model, which has the {term}`orthogonality` term.
+
+# %% tags=["remove-input"]
+page.table(with_orth, "The same selectors with the orthogonality term, at the searched step.")
+page.verdicts(rows)
+page.credits()

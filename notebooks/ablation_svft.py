@@ -1,31 +1,12 @@
 # %% [markdown]
-# # Which parts of SVFT matter?
+# # Ablation: Which parts of SVFT matter?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting.fits import tables
-from vocablab.fitting.recipes import tuned
-from vocablab.parameters import read
+from vocablab.fitting import read, tables, tuned
 from vocabscale import svft
 
 given = read(globals(), paper={"dataset": "birds525", "groups": 3})
@@ -42,3 +23,37 @@ rows, direct = tables(
     (tasks, {name: tuned(svft, **options) for name, options in parts.items()}),
     (tasks, {name: tuned(svft, direct=True, **options) for name, options in parts.items()}),
 )
+
+# %% tags=["remove-input"]
+from vocablab.showing import OPENNESS, Page, first, means, plots
+
+page, main, frozen = Page(given, "ablation_svft"), first(rows), "Chosen names frozen"
+mean = means(main).loc[list(parts)]
+page.answer(
+    f"SVFT has a stability (Acc-S) of {mean.acc_s['SVFT']:.1f}%, and four simpler forms of it have {mean.acc_s[1:].min():.1f}% to {mean.acc_s[1:].max():.1f}%. "
+    f"Freezing the chosen names takes its extensibility (Acc-E) from {mean.acc_e['SVFT']:.1f}% to {mean.acc_e[frozen]:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# [SVFT](../book/svft.md) chooses $K$ {term}`open names <open name>` for each class, where $K$ is one less than the number of targets. It chooses them anew in each epoch, and it tunes them along with the targets. The paper varies none of this, so this page changes one decision at a time.
+#
+# - *K = 1* gives each class a single open name.
+# - *Chosen once* keeps the names of the first epoch. The paper's appendix describes this as well as choosing anew.
+# - *One shared set* chooses $K$ names for all classes together.
+# - *Chosen names frozen* tunes the targets' names alone.
+#
+# The tasks are up to four sets of targets from each dataset of [the suite](settings.ipynb#the-suite), at the searched step.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "How each of four variants differs from SVFT in closed accuracy, stability, extensibility and capture."}}
+page.plot(plots.differences(main, "SVFT", OPENNESS))
+
+# %% [markdown]
+# The tables add two columns. The first is the accuracy of the open classes among their own names, which only tuning those names can change. The second is the area under [the frontier](frontier.ipynb), which measures what a method gains beyond what a plain {term}`margin` could give.
+
+# %% tags=["remove-input"]
+columns = [*OPENNESS, "acc_new", "area"]
+page.table(rows, "SVFT through the text tower, with one part changed at a time.", columns)
+page.own(rows)
+page.table(direct, "The same changes to direct SVFT, which tunes the embeddings.", columns)
+page.credits()

@@ -2,31 +2,12 @@
 # # Do the findings carry over to other data and models?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
+from vocablab.fitting import GTMA_PARTS, SELECTORS, TABLE_1, named, read, tables, tuned
 from vocablab.fitting.experiments import FEW_SHOT, UNLABELLED, at_shots, with_growth
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import GTMA_PARTS, SELECTORS, TABLE_1, named
-from vocablab.fitting.recipes import tuned
-from vocablab.parameters import read
 from vocabscale import svft
 from vocabscale.backbones.models import SIGLIP
 
@@ -44,3 +25,72 @@ if given.published:
         "unlabelled": (suite.whole(given, names=suite.UNFAMILIAR, kind="unlabelled"), UNLABELLED),
     }
 fits = dict(zip(requests, tables(given, *requests.values()), strict=True))
+
+# %% tags=["remove-input"]
+import pandas as pd
+
+from vocablab.showing import OPENNESS, Page, gain, listed, plots, with_adversaries
+from vocablab.showing.verdicts import CLAIMS, carried_over
+
+page, main = Page(given, "across_models"), fits["main"]
+by_model = dict(list(main.groupby("model", sort=False)))
+gains, losses = (
+    listed(
+        f"{gain(part, 'SVFT', 'Names', metric).mean():+.1f} on {model}"
+        for model, part in by_model.items()
+    )
+    for metric in ("acc_s", "acc_e")
+)
+page.answer(
+    f"SVFT's stability (Acc-S) differs from that of plain name tuning by {gains}, in points. Its extensibility (Acc-E) differs by {losses}.",
+    main,
+)
+
+# %% [markdown]
+# The pages on the two papers ask whether a claim *replicates*, so they keep to CLIP and to the papers' own kind of data. This page asks whether it *carries over*. It repeats the comparisons on [the suite](settings.ipynb#the-suite) of seven datasets, on CLIP and on two newer models, with every method at its searched step.
+#
+# Sets of targets from one dataset tend to agree with each other. So here a whole dataset counts as one sample, which makes the intervals wide.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "The suite's seven datasets, at the searched steps. Bars are 95% intervals, with each dataset as one sample."}, "image": {"alt": "For six tuned methods on three models, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
+shown = page.only(main, ["Zero-shot", *TABLE_1, "SVFT"])
+shown = shown.groupby(["model", "dataset", "method"], sort=False, as_index=False)[
+    list(OPENNESS)
+].mean()
+page.plot(plots.differences(shown.assign(target=""), "Zero-shot", OPENNESS, split="model"))
+
+# %% tags=["remove-input"]
+page.table(main, "Each method on each model, in percent.")
+page.own(main)
+
+# %% [markdown]
+# ## The papers' claims on each model
+#
+# The next table has the difference that decides each claim of [the scorecard](scorecard.ipynb). A claim carries over to a model if the whole interval lies on the claimed side. It carries over to a dataset if CLIP's mean there is on the claimed side against every rival, and a tie does not count.
+#
+# Some comparisons are too slow to run everywhere. The selectors have three sets from each dataset. GTMA's claims use sets of three badly named classes beside three well named ones, from five datasets. MaPLe and CoCoOp ran on SigLIP alone, on Birds and Butterflies among 100 names, so their datasets are counted on that model.
+
+# %% tags=["remove-input"]
+if given.published:
+    fits |= {name: with_adversaries(fits[name]) for name in ("main", "small")}
+    fits["shots"] = with_growth(fits["shots"])
+    found = {key: carried_over(c, fits[c.suite]) for key, c in CLAIMS.items() if c.suite}
+    table = pd.DataFrame({"Claim": CLAIMS[key].text} | line for key, line in found.items())
+    counts = {key: [line["Datasets"], line["Models"]] for key, line in found.items()}
+    table = table[[*table.columns.drop(["Datasets", "Models"]), "Datasets", "Models"]]
+    caption = "Each claim's deciding difference in points, with its 95% interval over the datasets, and the number of datasets and of models to which it carries over. A dash means not run."
+    page.show(table, caption, sign="+", metadata={"carried": counts})
+
+# %% [markdown]
+# ## The models
+#
+# | Model | Its name in the package | Its role |
+# |---|---|---|
+# | CLIP ViT-B/16 (Radford et al. 2021) | `ViT-B/16` | Every page about the papers |
+# | CLIP ViT-B/32 | `ViT-B/32` | The upper half of Table 1 |
+# | SigLIP (Zhai et al. 2023) | `google/siglip-base-patch16-224` | This page, the law, and the default for your own photos |
+# | SigLIP 2 (Tschannen et al. 2025) | `google/siglip2-base-patch16-224` | This page and the law |
+#
+# All were trained to match images from the web with their captions, and all classify by a cosine. The SigLIPs differ from CLIP in three ways that matter here. Their token embeddings have other lengths, so each model has [its own step sizes](settings.ipynb). They read every name as 64 tokens, so a name is [far slower](speed.ipynb) to encode or tune. And they pool an image's patches by attention, so for GTMA a patch's feature is what the pooling head makes of that patch alone.
+
+# %% tags=["remove-input"]
+page.credits()

@@ -1,41 +1,56 @@
 # %% [markdown]
-# # The other methods, and whether ours match their published figures
+# # The other methods, and whether ours match theirs
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from dataclasses import replace
 
 from vocablab.data import splits, suite
-from vocablab.fitting.fits import fit
-from vocablab.fitting.methods import named
-from vocablab.fitting.recipes import BY_PAPER, by, tuned
-from vocablab.parameters import read
+from vocablab.fitting import BY_PAPER, by, fit, named, read, tuned
 from vocablab.rivals.coop import coop
 
 given = read(globals())
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
+tasks = suite.repeated(given, tasks)
 compared = named("Zero-shot") | {"CoOp": tuned(coop, length=None)}
-if given.replicates and not given.changed:  # these take hours, and MaPLe needs the images
+if given.judged:  # these two are slow, and MaPLe needs the images
     compared |= named("CoCoOp", "MaPLe")
-    tasks += [replace(tasks[0], seed=seed) for seed in (1, 2)]
-    tasks = [replace(task, pixels=True) for task in tasks]
-else:
-    tasks = suite.repeated(given, tasks)
+    tasks = [
+        replace(t, pixels=True, seed=seed)
+        for t, n in zip(tasks, (3, 1), strict=True)
+        for seed in range(n)
+    ]
 rows = fit(given, tasks, by(BY_PAPER, compared))
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, means, quoted
+
+page, papers = Page(given, "baselines"), quoted("MaPLe Table 3")
+gaps = (means(rows, ["dataset", "method"])[list(papers)] - papers).dropna().abs().stack()
+text = (
+    f"CoOp has an accuracy of {means(rows).acc_c['CoOp']:.1f}% on the classes that it was tuned on."
+)
+if len(gaps):
+    text = f"{(gaps <= 3).sum()} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps.max():.1f}."
+page.answer(text, rows)
+
+# %% [markdown]
+# A comparison means little if the rivals are weak. So before this page defines the book's other methods, it checks four of them against published figures.
+#
+# ## Are our rivals right?
+#
+# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". EuroSAT has three seeds. Pets has one, because MaPLe is slow on its many classes.
+
+# %% tags=["remove-input"]
+caption = "Accuracy on the base classes and on the new classes, in percent."
+page.table(rows, caption, ["acc_c", "acc_new"], by=["dataset", "method"], quoted=papers)
+page.own(rows, ["acc_c", "acc_new"])
+
+# %% [markdown]
+# ```{include} _methods.md
+# ```
+
+# %% tags=["remove-input"]
+page.credits()

@@ -1,46 +1,95 @@
 # %% [markdown]
-# # Fig. 4: Does SVFT lead on fine-grained classes?
+# # Fig. 4: Does SVFT keep 25 birds apart among 525?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
 sequences = None  # random orders of the open names for each set of targets
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from dataclasses import replace
 
+import pandas as pd
+
 from vocablab.data import suite
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import named
-from vocablab.fitting.recipes import BY_PAPER, both, by
-from vocablab.parameters import read
+from vocablab.fitting import BY_PAPER, both, by, named, read, tables
 
 given = read(globals(), sequences=10)
 tasks = suite.main(given, names=["birds525"], orders=given.sequences)
-baselines = ["Zero-shot", "CoOp", "CLIP-Adapter", "FSNL", "Linear probe"]
+baselines, knowing = (
+    ["Zero-shot", "CoOp", "CLIP-Adapter", "FSNL"],
+    ["CLIP-Adapter (U)", "Names (U)"],
+)
 proposed = ["Names", "SVFT", "SVFT + orth", "SVFT, orth in the choice"]
-compared = named(*baselines, "CLIP-Adapter (U)", "Names (U)", *proposed)
-# MaPLe and CoCoOp take hours a fit, so they get two sets, and the test images of 50 classes.
-costly = [replace(task, pixels=True, tested=50) for task in tasks[:2] if given.replicates and not given.changed]
-rows, deep, knowing = tables(
+# MaPLe and CoCoOp are slow, so they get three sets, and the test images of 50 classes.
+costly = [replace(task, pixels=True, tested=50) for task in tasks[:3] if given.judged]
+rows, *deep = tables(
     given,
-    (tasks, both(given, compared)),
+    (tasks, both(given, named(*baselines, "Linear probe", *knowing, *proposed))),
     ([replace(task, orders=0) for task in costly], by(BY_PAPER, named("MaPLe", "CoCoOp"))),
     (costly, by(BY_PAPER, named("MaPLe (U)"))),
 )
+deep = pd.concat(deep).assign(recipe=BY_PAPER)
+
+# %% tags=["remove-input"]
+from vocablab.showing import (
+    OPENNESS,
+    Page,
+    curves,
+    first,
+    means,
+    plots,
+    quoted,
+    span,
+    with_adversaries,
+)
+
+page, every = Page(given, "curves_fine_grained"), with_adversaries(pd.concat([rows, deep]))
+rows, deep, main = every[: len(rows)], every[len(rows) :], first(rows, "recipe")
+mean = means(main)
+page.answer(
+    f"SVFT loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, where plain name tuning loses {mean['drop']['Names']:.1f}. "
+    f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
+    main,
+)
+
+# %% [markdown]
+# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. We have training images of 140 species, which give five sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's stands in for it here. Its second dataset, Rare Species, was not run.
+#
+# [The baselines](baselines.ipynb) never see an {term}`open name` in training. *Names* tunes the targets' names against each other, and the paper calls it SVFT ($V$). The paper judges stability on plain *SVFT*, and extensibility on *SVFT + orth*, which has the {term}`orthogonality` term. Its Equation 10 puts that term into the loss, and its Algorithm 1 only into the choice of names, so both readings are here.
+#
+# Every method is run by *the paper's recipe*, which is 200 epochs of stochastic gradient descent, and at [*the searched step*](settings.ipynb), which is 20 steps of Adam. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. It is shown beside the paper's baselines, and decides no verdict.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. Each curve is exact over all orders of the groups, and a mean over five sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
+shown = curves(page.only(main, [*baselines, "SVFT", "SVFT + orth"]))
+page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
+
+# %% tags=["remove-input"]
+spread = shown.groupby("curve").spread.mean()
+page.say(
+    f"The paper draws bands for how a curve varies with the order of the groups. Over {given.sequences} random orders, that standard deviation averages {spread['Stability']:.1f} points for stability and {spread['Extensibility']:.1f} for extensibility. "
+    "In the table, the drop is Acc-C less the accuracy among all names. The last column is the accuracy of the open classes among their own names."
+)
+page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new"])
+page.own(rows)
+
+# %% [markdown]
+# ## Is it SVFT, or is it knowing all the names?
+#
+# SVFT sees the open names in training, and its rivals do not. So the paper's Section 6.2 also trains CLIP-Adapter and MaPLe against all names, which *(U)* marks. It tests each model on an *adversarial* vocabulary. That consists of the targets $V$ and the open names $S^*$ that SVFT's selector picks against the tuned SVFT model. Those names are adversarial for SVFT and only by chance for another method, so we also test each method on the names that are picked against itself.
+#
+# $V + S^*$ is a part of the universe, so no model can do worse on it than among all names. The paper's CLIP-Adapter does, by a wide gap, which suggests that its two figures come from different models.
+
+# %% tags=["remove-input"]
+columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Section 6.2")
+caption = "The targets' accuracy among all names and on the adversarial vocabularies, in percent."
+page.table(page.only(rows, ["CLIP-Adapter", *knowing, "SVFT"]), caption, columns, quoted=papers)
+if len(deep):
+    page.say(
+        "## MaPLe and CoCoOp\n\nMaPLe needs gradients through the image tower, and CoCoOp encodes every name anew for every image. So these two ran on three of the five sets, at their full size and by their authors' recipes. "
+        "They were tested on the targets' images, which is all that the figures below need."
+    )
+    same = rows[(rows.method == "SVFT") & (rows.recipe == BY_PAPER) & rows.target.isin(deep.target)]
+    caption = "SVFT beside MaPLe and CoCoOp on the same sets, in percent."
+    page.table(pd.concat([same, deep]), caption, ["acc_c", "acc_s", *columns[:2]], quoted=papers)
+page.verdicts(every)
+page.credits()

@@ -1,33 +1,54 @@
 # %% [markdown]
-# # GTMA's Fig. 2: Does it lead at every number of shots?
+# # GTMA’s Fig. 2: Does it lead at every number of shots?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-side = None  # the most classes on each side
-concepts = None  # a file of the concepts that the backbone was pre-trained on
 shots = None  # a list of numbers of shots
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset side concepts seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
+from vocablab.fitting import both, fit, read
 from vocablab.fitting.experiments import FEW_SHOT, at_shots, with_growth
-from vocablab.fitting.fits import fit
-from vocablab.fitting.recipes import both
-from vocablab.parameters import read
 
 usual = {"counts": [1, 2, 4, 8, 16], "side": 1000, "concepts": None}
-given = read(globals() | {"shots": None, "counts": shots}, **usual, smoke={"counts": [1, 2], "side": 2})
-rows = with_growth(fit(given, at_shots(suite.halves(given), sorted(given.counts)), both(given, FEW_SHOT)))
+given = read(
+    globals() | {"shots": None, "counts": shots}, **usual, smoke={"counts": [1, 2], "side": 2}
+)
+rows = with_growth(
+    fit(given, at_shots(suite.halves(given), sorted(given.counts)), both(given, FEW_SHOT))
+)
+
+# %% tags=["remove-input"]
+from vocablab.fitting.experiments import searched_step
+from vocablab.showing import LABELS, Page, first, plots
+
+page, main = Page(given, "curves_gtma_shots"), first(rows, "recipe")
+mean = main.pivot_table("ood", "shots", "method")
+few, many = mean.iloc[0], mean.iloc[-1]
+page.answer(
+    f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the badly named classes from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading. "
+    f"With the baseline FSNL it goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb). *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+#
+# Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step, and the table also has it at the paper's.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars, with every method at its searched step. Each point is a mean over the five datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
+searched = rows[rows.recipe == rows.recipe.iloc[-1]]
+long = searched.melt(["method", "shots"], ["ood", "open"]).replace({"variable": LABELS})
+page.plot(plots.lines(long, "shots", "value", "Shots for each class", panel="variable", log=True))
+
+# %% tags=["remove-input"]
+page.say(searched_step(given, suite.halves(given)[0]))
+for metric in ("ood", "open"):
+    table = rows.pivot_table(metric, ["recipe", "method"], "shots", sort=False).add_suffix(" shots")
+    table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])
+    page.show(
+        table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over the datasets."
+    )
+page.own(rows, ["ood", "open"])
+page.verdicts(rows)
+page.credits()

@@ -4,11 +4,9 @@
 # This figure classifies real test images as you move its controls. Choose five classes as the {term}`targets <target>`, and add names to the vocabulary: first the other classes of CIFAR-100, a group at a time, and then the nouns of the dictionary WordNet. The page's address keeps your choices, so you can share a view.
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
 backbone = None  # a backbone's name
-data = None  # the folder that holds the datasets
-seed = 0
 names = None  # how many of WordNet's names to add, at most
+# shared: preset data seed
 
 # %% tags=["fits"]
 import base64
@@ -23,15 +21,14 @@ from IPython.display import HTML, Markdown
 from myst_nb import glue
 
 from vocablab.data.datasets import Dataset
-from vocablab.parameters import read
-from vocablab.showing.report import short
 from vocablab.data.splits import wordnet_names
 from vocablab.data.tasks import Task
-from vocabtool.gated.gated import gated
-from vocabtool.gated.margin import with_margin
-from vocabtool.gated.prototype import prototype
+from vocablab.fitting import model_title, read
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.openness import openness
+from vocabtool.gated.gated import gated
+from vocabtool.gated.margin import Margin, with_margin
+from vocabtool.gated.prototype import prototype
 
 given = read(globals(), names=21843, smoke={"names": 200})
 cifar = Dataset("cifar100", given.backbone[0], given.data, further=wordnet_names(given.names))
@@ -49,7 +46,7 @@ groups = classes + [part.tolist() for part in np.split(np.array(rest), cuts) if 
 
 def load(target):
     others = [group for group in groups if group != target]
-    return Task(cifar, [target, *others], "explore", given.seed).load()
+    return Task(cifar, [target, *others], "explore", given.seed, tests=40).load()
 
 
 # %% tags=["fits"]
@@ -92,10 +89,10 @@ for target, start in zip(classes, starts, strict=False):
     posed, _ = load(target)
     for name, method in methods.items():
         fit = with_margin(method, posed, seed=given.seed)
-        usual = 0 if method is zero_shot else round(fit.margin, 2)
-        margins = {"calibrated": round(fit.margin, 2), "usual": usual}
+        usual = 0 if method is zero_shot else round(fit.margin.value, 2)
+        margins = {"calibrated": round(fit.margin.value, 2), "usual": usual}
         fits[name].append(margins | {"best": best(fit.scorer, slice(len(target)), start)})
-        first_fits.setdefault(name, replace(fit, margin=usual, veto=None))
+        first_fits.setdefault(name, replace(fit, margin=Margin(usual)))
 
 # %% tags=["fits"]
 # book/_static/explore.js turns this into the figure.
@@ -108,7 +105,7 @@ shown = {
 }
 script = json.dumps(shown, separators=(",", ":")).replace("<", "\\u003c")
 caption = (
-    f"The scores are those of {short(cifar.backbone)} on {len(tests.label):,} test images of CIFAR-100, "
+    f"The scores are those of {model_title(cifar.backbone)} on {len(tests.label):,} test images of CIFAR-100, "
     f"which is {len(tests.label) // len(classes)} for each choice of targets. The shots, "
     f"{len(problem.label) // problem.targets} a class, and the order of the names are one draw, "
     f"with seed {given.seed}, so a difference of a few points can be chance."
@@ -127,9 +124,9 @@ glue("explore", HTML(figure))
 #
 # **Move the margin.** The margin is subtracted from every target's score. Lower it, and the curve flattens, because fewer open names can win. But capture rises with it: more images of the other CIFAR-100 classes that have joined are given a target's name. The second chart shows this trade for every margin, and a method is better only if its curve there is nearer the top left corner.
 #
-# **Switch the method.** Zero-shot uses the names alone. The [prototype](../book/baselines.md#prototype) and [gated](../book/baselines.md#gated) methods also learn from the shots, and were fitted against the whole vocabulary. Lower a margin all the way to see a classifier that is perfectly stable and useless. [The frontier](frontier.ipynb) compares SVFT and its rivals with them.
+# **Switch the method.** Zero-shot uses the names alone. The [prototype](baselines.ipynb#prototype) and [gated](which_method.ipynb) methods also learn from the shots, and were fitted against the whole vocabulary. Lower a margin all the way to see a classifier that is perfectly stable and useless. [The frontier](frontier.ipynb) compares SVFT and its rivals with them.
 #
-# **Calibrate.** The calibrated {term}`margin` is the one that `vocabscale tune` would set. It is chosen from the shots alone, to make the most images right if a quarter of them are of the targets. The prototype and gated methods start there. The figure leaves out the [veto](which_method.ipynb#the-veto) that `tune` adds, so it shows more capture than `tune` would have.
+# **Calibrate.** The calibrated {term}`margin` is the one that `vocabscale tune` would set. It is chosen from the shots alone, to make the most images right if a quarter of them are of the targets. The prototype and gated methods start there. The figure leaves out the [penalty for look-alikes](which_method.ipynb#the-penalty-for-look-alikes) that `tune` adds, so it shows more capture than `tune` would have.
 #
 # ## The same figures from the package
 #

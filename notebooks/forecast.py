@@ -2,28 +2,94 @@
 # # How far will accuracy fall at a size that you have not tried?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-vocabulary = None  # your own open names, as a label file or an embeddings file
-names = None  # otherwise, how many of WordNet's names to use at most
-seed = 0
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset vocabulary names seed data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import laws
-from vocablab.parameters import read
+from vocablab.fitting import laws, read
 
 given = read(globals(), **laws.USUAL, paper={"dataset": "cifar100"})
 trials = {"reaches": [1, 3, 10, 30, 100], "draws": 20, "seed": given.seed}
 rows = laws.table(given, laws.forecasts, laws.with_ebird(given), **trials)
 if given.published:
-    untouched = laws.table(given, laws.forecasts, laws.untouched(given), **trials | {"reaches": [10]})
-    few = laws.by_set(given, laws.forecasts, suite.ALL, lambda _: trials | {"reaches": [10], "draws": 4})
+    untouched = laws.table(
+        given, laws.forecasts, laws.untouched(given), **trials | {"reaches": [10]}
+    )
+    few = laws.by_set(
+        given, laws.forecasts, suite.ALL, lambda _: trials | {"reaches": [10], "draws": 4}
+    )
+
+# %% tags=["remove-input"]
+import pandas as pd
+
+from vocablab.showing import Page, law_plots, source_of_curves
+
+page = Page(given, "forecast")
+columns = {"truth": "Truth", "forecast": "Forecast", "error": "Error", "plain": "Plain law's error"}
+columns |= {"width": "Width", "covered": "Covered (%)", "flag": "Cautioned (%)"}
+
+
+def by_list(part):
+    """The means over draws. A list's draws share one truth, so each list counts once."""
+    errors = {name: (part[name] - part.truth).abs() for name in ("forecast", "plain")}
+    part = part.assign(error=errors["forecast"], plain=errors["plain"], flag=100 * part.cautioned)
+    return part.groupby(["model", "dataset", "list"], sort=False)[list(columns)].mean()
+
+
+def show(part, caption):
+    table = (
+        by_list(part).rename(columns=columns).reset_index(names=["Model", "Images", "Open names"])
+    )
+    page.show(
+        table, f"{caption} Means over 20 draws from seed {given.seed}. {source_of_curves(part)}"
+    )
+
+
+tenth = rows[rows.reach == 10]
+mean = by_list(tenth)
+page.answer(
+    f"a forecast from a tenth of the open names misses the accuracy among all of them by {mean.error.mean():.1f} points on average, and by {mean.error.max():.1f} on the worst list. "
+    f"Its 90% interval is {mean.width.mean():.0f} points wide, and holds the accuracy on new images {mean.covered.mean():.1f}% of the time.",
+    rows,
+)
+
+# %% [markdown]
+# Suppose that you have scores for a thousand {term}`open names <open name>`, and expect ten thousand. Up to the number at hand, the mean accuracy at any size is [exact](../book/law.md#the-exact-curve). Beyond it, [`vocabscale forecast`](../book/commands.md#forecast) goes on from the end of that curve by the law. Taking $r$ times the names multiplies the odds of losing a right answer by $r^a$, where $a$ is the {term}`exponent`.
+#
+# The exponent is measured over the last doubling of the names. That estimate is noisy if only a few names cause the loss. So it is averaged with the usual value of 0.7, which counts as much as 13 such names do. The interval is for the accuracy on as many new images as there are at hand. It allows for the luck of the names at hand, for a bend in the curve, and for the sampling of both sets of images.
+#
+# The forecast's constants were chosen on SigLIP's training images of the suite, on a small model that is not in this book, and on random scores.
+#
+# ## Hide nine names in ten
+#
+# We forecast the accuracy among all open names from a random tenth of them, and compare it with the truth on the same images. To test the interval, we forecast from half of the images and measure on the other half.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each mark is one draw of a tenth of one list of names. A perfect forecast lies on the line."}, "image": {"alt": "The forecast fall against the true fall, with marks scattered about the diagonal."}}
+page.plot(law_plots.forecasts(tenth))
+
+# %% [markdown]
+# In the tables, *Error* is the forecast's mean miss in points. *Plain law's error* is the miss of the law when it is simply fitted to the curve at hand. *Width* is that of the 90% interval, and *Covered* is how often it holds the accuracy on new images. *Cautioned* is how often the result carries a warning.
+
+# %% tags=["remove-input"]
+show(tenth, "Forecasts of zero-shot accuracy from a tenth of the names.")
+if given.published:
+    page.say(
+        "## On data that had no part in its design\n\nPets, Cars and 385 further species of birds had no part in choosing the law or the forecast's constants. This test was fixed before it first ran."
+    )
+    show(untouched, "The same forecasts on the three untouched datasets.")
+    new = by_list(untouched)
+
+# %% [markdown]
+# ## When the names at hand are not enough
+#
+# A result carries a `caution` if it goes more than 30 times beyond the names at hand, or if fewer than three names cause the loss. No caution can tell you that the further names will be of another kind, such as breeds of your classes after a list of common nouns.
+
+# %% tags=["remove-input"]
+parts = {f"All classes, {reach} times the names": part for reach, part in rows.groupby("reach")}
+parts |= {"A few targets, 10 times the names": few} if given.published else {}
+parts["All of these that carry no caution"] = pd.concat(parts.values()).query("~cautioned")
+reaches = pd.DataFrame({name: by_list(part).mean() for name, part in parts.items()}).T
+shown = reaches[["error", "width", "covered", "flag"]].rename(columns=columns)
+caption = "Forecasts by how far they reach. In the first row nothing is extrapolated, and only the images are new. The few targets are the suite's sets, with 4 draws each."
+page.show(shown.reset_index(names="Forecasts"), caption)
+page.credits(*rows.dataset, *rows.list, *(untouched.dataset if given.published else []))

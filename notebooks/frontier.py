@@ -1,37 +1,18 @@
 # %% [markdown]
-# # How far can a margin trade stability against capture?
+# # What does stability cost the other classes?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
 max_drop = None  # the accepted drop, in points
 confidence = None  # the probability with which the second promise must hold
 splits = None  # how many splits of each set test the promises
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from functools import partial
 
 from vocablab.data import suite
-from vocablab.fitting.fits import measured, tables
-from vocablab.fitting.methods import named
+from vocablab.fitting import measured, named, read, tables
 from vocablab.fitting.promises import labelled, measured_drops
-from vocablab.parameters import read
 from vocabtool.gated.margin import with_margin
 
 given = read(globals(), max_drop=5.0, confidence=0.9, splits=3, paper={"dataset": "cifar100"})
@@ -41,7 +22,80 @@ drawn = ["Zero-shot", "Names", "Names (U)", "SVFT", "Direct SVFT", "Gated"]
 trained = named("CLIP-Adapter", "Direct SVFT")
 bounded = {name: partial(with_margin, f, max_drop=given.max_drop) for name, f in trained.items()}
 rows, crossed = tables(
-    given, (tasks, named(*drawn, *others)), (suite.main(given, orders=0) if given.whole else [], bounded)
+    given,
+    (tasks, named(*drawn, *others)),
+    (suite.main(given, orders=0) if given.whole else [], bounded),
 )
 promises = {"drops": [given.max_drop], "confidence": given.confidence, "splits": given.splits}
 drops = measured(given, measured_drops, tasks=every, **promises)
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, first, means, plots, quote, source
+from vocablab.showing.summary import frontiers
+
+page, main = Page(given, "frontier"), first(rows)
+area = means(main).area
+page.answer(
+    f"the area under the frontier is {area['Zero-shot']:.1f} with no tuning, {area['Names']:.1f} with plain tuned names and {area['SVFT']:.1f} with SVFT, out of a possible 100. "
+    f"The method with the largest area is {quote(area.idxmax())}, at {area.max():.1f}.",
+    main,
+)
+
+# %% [markdown]
+# Stability can be had for nothing. Add a large constant to the score of every {term}`target`, and no {term}`open name` will ever win. But then no image of an open class will be named rightly either. One pair of accuracies therefore says little about a method.
+#
+# This page subtracts a {term}`margin` from the targets' scores, and lets it run from one extreme to the other. Each method then traces a curve, its *frontier*, of the accuracy on the targets against the accuracy on the open classes. Both are among all names. A method is better only if its curve is, and the *area* under the curve sums that up in one figure, which no margin can change.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Sets of targets are averaged at equal shares of their closed accuracy. A curve is better if it is higher and further to the right."}, "image": {"alt": "Accuracy on the open classes against accuracy on the targets, with a curve for each of six methods."}}
+points = means(frontiers(page.only(main, drawn)), ["method", "point"]).reset_index()
+labels = "Accuracy on the targets (%)", "Accuracy on the open classes (%)"
+page.plot(plots.lines(points, "acc_universe", "acc_open", *labels))
+
+# %% [markdown]
+# In the table, {term}`capture` is measured with no margin. The last column compares the methods at an equal cost. It is the least capture at which the targets lose no more than five points to the open names, with the margin chosen in hindsight on the test images. *Prototype* and *Gated* are [this book's own methods](which_method.ipynb), and the others have [a page of definitions](baselines.ipynb).
+
+# %% tags=["remove-input"]
+caption = "Each method's frontier, summed up."
+page.table(rows, caption, ["acc_c", "capture", "area", "capture_at_drop"])
+page.differences(main, "SVFT", ["area"])
+page.own(rows, ["area", "capture_at_drop"])
+
+# %% [markdown]
+# ## A margin with a guarantee
+#
+# A classifier's {term}`drop` is its accuracy among the targets less its accuracy among all names. The option `--max-drop` sets a margin that bounds the drop, from the labelled images alone, by a method known as conformal calibration.
+#
+# Score each of the $n$ labelled images with a fit that did not see it. Call its best target's score less its best open name's score its *lead*. Let the margin be the $k$-th smallest lead. A new image is lost to an open name only if its lead is below the margin, and the share of such images follows a $\mathrm{Beta}(k, n + 1 - k)$ distribution. For an accepted drop $\alpha$, that gives two promises.
+#
+# - **On average** over draws of the labelled images, the drop is at most $\alpha$ if $k = \lfloor\alpha(n+1)\rfloor$. Any one classifier may lose more. A drop of five points needs 19 images in all.
+# - **With a confidence** $c$, the drop is at most $\alpha$ in that share of the draws, for the largest $k$ at which the distribution says so (Vovk 2012). With $c = 0.9$, a drop of five points needs 45 images.
+#
+# Both promises assume that new images are drawn like the labelled ones, that their classes have two distinct images or more, and that the vocabulary stays as it is. Both are approximate, because the final fit uses all images, and because an image that looks misfiled never sets the margin. Neither says anything about capture.
+#
+# To test them, each set's training and test images are pooled and halved at random, several times.
+
+# %% tags=["remove-input"]
+if len(drops):
+    drops = labelled(drops, every)
+    drops["promise"] = drops.confident.map({False: "On average", True: "With confidence"})
+    titles = {
+        "measured": "Mean drop",
+        "over": "Trials over it (%)",
+        "expected": "Theory allows (%)",
+    }
+    table = means(drops, ["model", "method", "promise"])[list(titles)].reset_index()
+    page.show(
+        table.rename(columns=lambda name: titles.get(name, name.capitalize())),
+        f"The measured drop where {given.max_drop:g} points were promised, over {given.splits} splits of each set. The confidence is {given.confidence:g}. {source(drops)}",
+    )
+    page.say(
+        "The mean drop can lie below the promise, because an image with a low lead is often wrong among the targets anyway. A hundred test images measure a drop only to about two points, and that noise puts further trials over the promise. "
+        "So the last column gives the share of trials that would be measured over it if the theory were exact."
+    )
+if len(crossed):
+    page.say(
+        "A trained method cannot leave out one image at a time, since each would need a fit of its own. Its images are dealt into four folds, and the leads of each fold come from a fit to the other three."
+    )
+    caption = f"Trained methods whose margins promised a drop of {given.max_drop:g} points on average, measured on the datasets' own test images."
+    page.table(crossed, caption, ["acc_c", "acc_universe", "drop", "capture"])
+page.credits()

@@ -4,11 +4,9 @@
 # This page builds the literal reading of [GTMA](../book/gtma.md) from the two towers, and checks each part against the package. The problem is tiny, so that it runs in about a minute on a CPU: three targets among eleven of CIFAR-100's names. It shows how the method works. [The experiments](table_gtma_few_shot.ipynb) show how well.
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
 backbone = None  # a backbone's name
-data = None  # the folder that holds the datasets
-seed = 0
 step = None  # the larger of the two step sizes
+# shared: preset data seed
 
 # %%
 import pandas as pd
@@ -18,15 +16,13 @@ from IPython.display import HTML, Markdown
 from PIL import Image, ImageDraw
 
 from vocablab.data.datasets import Dataset
-from vocablab.parameters import read
-from vocablab.showing.report import short
+from vocablab.data.tasks import Task
+from vocablab.fitting import model_title, read
 from vocablab.rivals.gtma_readings import LITERAL
 from vocablab.rivals.initialiser import initialiser
-from vocablab.data.tasks import Task
-from vocabscale import gtma
+from vocabscale import GRPO, gtma
 from vocabscale.backbones.image import purify
 from vocabscale.backbones.text import Prompts
-from vocabscale.methods.grpo import Settings
 
 # %% [markdown]
 # ## The problem
@@ -34,7 +30,7 @@ from vocabscale.methods.grpo import Settings
 # The targets come first among the names. `problem.label` holds the class of each shot, and `problem.text` holds each name's zero-shot embedding.
 
 # %%
-given = read(globals(), step=10.0, paper={"step": 0.1})
+given = read(globals(), step=0.1)
 targets = ["possum", "shrew", "seal"]
 others = "mouse hamster raccoon skunk squirrel otter beaver porcupine".split()
 
@@ -121,7 +117,7 @@ def search(z, eta0, steps=10, lam=0.1, beta=5.0, gamma=0.0):
 
 
 # %% [markdown]
-# We search twice. The first search has the paper's constants, which were chosen for CLIP. Another model's tokens may be much longer and its gradients much smaller. A larger step alone does not make up for that, because the pull cancels the gradient at a distance of $\lVert g \rVert / \lambda_\text{reg}$ from a real token, whatever the step. So the second search has a larger step and no pull.
+# We search twice. The first search has the paper's constants. A larger step alone would not take the word much further, because the pull cancels the gradient at a distance of $\lVert g \rVert / \lambda_\text{reg}$ from a real token, whatever the step. So the second search has a larger step and no pull.
 
 # %%
 large = given.step
@@ -134,7 +130,7 @@ timid, bold = search(guess, eta0=0.01), search(guess, eta0=large, lam=0)
 
 # %%
 start, ours = T(guess), search(guess, eta0=large / 10, steps=3)
-packaged = gtma(problem, Settings(eta=large / 10, steps=3), **LITERAL).weights[:m]
+packaged = gtma(problem, GRPO(steps=3, eta=large / 10, lam=0.1), **LITERAL).weights[:m]
 moved, apart = (ours - start).norm(), (ours - packaged).norm()
 assert apart < 0.02 * moved
 print(f"The embeddings moved by {moved:.4f}, and differ from the package's by {apart:.4f}.")
@@ -161,7 +157,7 @@ def figures(own):
 rows = {
     "The real names": figures(problem.text[:m]),
     "The first guess": figures(start),
-    "GTMA, as published": figures(timid),
+    "GTMA at the paper's step": figures(timid),
     f"GTMA, step {large:g}, no pull": figures(bold),
     "The anchors themselves": figures(c),
 }
@@ -169,7 +165,7 @@ HTML(pd.DataFrame(rows).T.to_html())
 
 # %% tags=["remove-input"]
 Markdown(
-    f"These figures are for `{short(cifar.backbone)}`, with {len(problem.label)} shots drawn with seed "
+    f"These figures are for {model_title(cifar.backbone)}, with {len(problem.label)} shots drawn with seed "
     f"{given.seed}. The accuracies are percentages of {int((tests.label < m).sum())} test images of "
     f"the targets, and capture is the percentage of {int((tests.label >= m).sum())} images of the "
     "open classes that get a target's name. One fit of this size has no spread to show, and "

@@ -2,26 +2,13 @@
 # # What moves the half size?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-vocabulary = None  # your own open names, as a label file or an embeddings file
-names = None  # otherwise, how many of WordNet's names to use at most
-seed = 0
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset vocabulary names seed data device workers scheduler results refit export
 
 # %% tags=["fits"]
 import pandas as pd
 
-from vocablab.fitting import laws
+from vocablab.fitting import laws, read
 from vocablab.fitting.fits import Outside
-from vocablab.parameters import read
 
 given = read(globals(), **laws.USUAL, paper={"dataset": "cifar100"})
 rows = laws.table(given, laws.variations, laws.lists(given), seed=given.seed)
@@ -29,3 +16,87 @@ if given.whole:  # `data.noun` is from WordNet 3.0
     kin = laws.table(given, laws.forgiven, laws.lists(given), wordnet=Outside("wordnet/data.noun"))
     rows = pd.concat([rows, kin.assign(change="Related names forgiven")], ignore_index=True)
 prompts, cures = laws.with_templates(given), laws.with_cures(given)
+
+# %% tags=["remove-input"]
+import numpy as np
+
+from vocablab.showing import Page, law_plots, source_of_curves
+
+page, PAIR = Page(given, "law_causes"), ["model", "dataset"]
+changed = []
+for curves in (part for part in (rows, prompts) if len(part)):
+    is_usual = curves.change == curves.change[0]
+    before = curves[is_usual].set_index(PAIR).half_size.rename("before")
+    changed.append(curves[~is_usual].join(before, on=PAIR).eval("ratio = half_size / before"))
+changed = pd.concat(changed, ignore_index=True)
+changed, usual = changed[np.isfinite(changed.ratio)], rows[rows.change == "As it is"]
+ratio = changed.groupby("change", sort=False).ratio.median()
+page.answer(
+    f"the half size runs from {laws.rounded(usual.half_size.min())} to {laws.rounded(usual.half_size.max())} names. "
+    f"In the median case, a change of the names, the targets or the prompt multiplies it by {ratio.min():.2g} to {ratio.max():.2g}.",
+    usual,
+)
+
+# %% [markdown]
+# The {term}`half size` is the number of {term}`open names <open name>` that leaves a classifier half of its right answers. This page starts from [the zero-shot curves among WordNet's nouns](scaling_law.ipynb), and changes one thing at a time. A half size with a star lies beyond the names at hand, and is an extrapolation.
+#
+# ## The model
+
+# %% tags=["remove-input"]
+usual = usual.assign(cell=laws.constants(usual))
+shown = usual.pivot_table("cell", "dataset", "model", "first", sort=False).reset_index(
+    names="Images"
+)
+caption = "The half size of each model on each dataset, with the exponent in brackets."
+page.show(shown, f"{caption} {source_of_curves(usual)}")
+
+# %% [markdown]
+# ## The names, the targets and the prompt
+#
+# - **Nearer and farther names.** The list is cut in two by each name's highest cosine with a target's name.
+# - **A few targets at a time.** The classes are dealt into small sets, and the sets' curves are averaged.
+# - **Related names forgiven.** A name that takes an image is not always a mistake, as when "oak" takes the images of "oak tree". Here an image cannot lose to a synonym, a kind or a broader term of its class in WordNet's hierarchy. Every sense of a word counts, but a class that WordNet lacks is forgiven nothing.
+# - **Other prompts.** The usual prompt is replaced by the bare name "{}", by two others, and by the mean embedding of all four. Each needs every name encoded anew, so these rows have CLIP and 1,000 names, and rest on extrapolation.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each mark is one model on one dataset of the suite. To the right of the line, the classifier withstands more names than before."}, "image": {"alt": "The factor by which each change multiplies the half size, on a logarithmic axis."}}
+page.plot(law_plots.factors(changed))
+
+# %% tags=["remove-input"]
+lead = pd.concat([rows, prompts]).query("model == @rows.model[0] and dataset == @rows.dataset[0]")
+shown = lead[["change", "names", "acc_c", "last"]]
+shown = shown.set_axis(["Change", "Open names", "Acc-C", "Among all names"], axis=1)
+shown["Half size (exponent)"] = laws.constants(lead)
+shown["Median factor"] = lead.change.map(ratio)
+caption = f"Each change for {rows.model[0]} on {rows.dataset[0]}. The last column is the median over all of the figure's marks."
+page.show(shown, caption, decimals={"Median factor": 2})
+
+# %% [markdown]
+# ## The cures
+#
+# Does tuning change the law? [Direct SVFT](../book/svft.md#direct-svft) and [the gated classifier](which_method.ipynb) are each fitted twice on [the suite's sets of targets](settings.ipynb#the-suite). In one fit, WordNet's nouns are in the vocabulary during tuning. In the other, the method has *never met* them, and knows only the dataset's other classes. The scaling-law paper lists that case as its first limitation.
+#
+# Any half size can be bought by raising the targets' scores. So every classifier, zero-shot included, gets the {term}`margin` at which its {term}`capture` is 1% or 5%. That margin is set in hindsight, on up to 1,000 test images of the dataset's other classes.
+
+# %% tags=["remove-input"]
+cures["method"] += np.where(cures.met | (cures.method == "Zero-shot"), "", ", never met")
+cures = cures.sort_values("method", kind="stable")
+cured = (
+    cures.pivot_table("last", "method", "capture").add_prefix("At a capture of ").add_suffix("%")
+)
+cured.insert(0, "Acc-C", cures.groupby("method").acc_c.mean())
+about = f"Means over {len(cures.groupby(['dataset', 'target']))} sets of targets, with up to 16 shots a class and seed {given.seed}. {source_of_curves(cures)}"
+caption = "Accuracy among the targets alone, and among all names at each capture, in percent."
+page.show(cured.reset_index(names="Method"), f"{caption} {about}")
+mean = cures[cures.capture == 1].groupby(["dataset", "method"])
+mean = mean.agg(
+    names=("names", "first"), accuracy=("accuracy", lambda a: list(np.mean(list(a), 0)))
+)
+mean = laws.with_law(mean).reset_index()
+shown = mean.assign(cell=laws.constants(mean)).pivot(
+    index="dataset", columns="method", values="cell"
+)
+caption = (
+    "The half size of each dataset's mean curve at a capture of 1%, with the exponent in brackets."
+)
+page.show(shown.reset_index(names="Images"), f"{caption} {about}")
+page.credits(*rows.dataset, *rows.list)

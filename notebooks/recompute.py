@@ -1,43 +1,68 @@
 # %% [markdown]
-# # Does a fit of SVFT come out again on your machine?
+# # Does the code still give the stored figures?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-seed = 0
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits; by default one in the cache
-refit = False  # ignore the published fits
+groups = None  # how many groups of CIFAR-100 SVFT is fitted on
+# shared: preset backbone seed data device workers scheduler results refit export
 
 # %% tags=["fits"]
-from vocablab.data import suite
-from vocablab.fitting.fits import anew, fit
-from vocablab.parameters import read
-from vocablab.fitting.recipes import tuned
-from vocabscale import svft
+import tempfile
 
-given = read(globals())
-task, compared = suite.main(given, suite.FIRST, ["cifar100"])[:1], {"SVFT": tuned(svft)}
-published, stored = fit(given, task, compared), fit(in_fp32(given), task, compared)
+from vocablab.data import splits, suite
+from vocablab.data.datasets import Dataset
+from vocablab.data.miniature import miniature
+from vocablab.fitting import named, read, tables
+from vocablab.fitting.checks import WITH_TOWERS, WITHOUT_TOWERS
+from vocablab.fitting.fits import anew
 
-# %% tags=["remove-input", "nbval-ignore-output"]
-import pandas as pd
-
-from vocablab.showing.report import OPENNESS, Page
-
-page, fresh = Page(given), anew(given, task, compared)
-largest = (fresh[list(OPENNESS)] - stored[list(OPENNESS)]).abs().max(axis=None)
-page.answer(
-    f"SVFT was just fitted again on one set of targets, and its figures are within {largest:.1f} points of the stored ones."
-)
-fits = {"Published": published, "Stored for this check": stored, "Just now": fresh}
-page.table(pd.concat(rows.assign(fit=name) for name, rows in fits.items()), by=["fit", "tower"])
-
-# %% [markdown]
-# `make book` executes this page. It tunes the names through the text tower, exactly as [the page on SVFT](svft.ipynb) does for its first set of targets, and never replaces a stored fit. The published fit ran on a GPU with 16-bit numbers, so the check is against a second one that ran on a CPU with 32-bit numbers. One test image of this set is half a point, and on a CPU a larger difference than that is an error.
+given, scratch = read(globals()), tempfile.TemporaryDirectory()
+groups = suite.main(given, names=["cifar100"], count=3)
+folder = miniature(f"{scratch.name}/tints", ["ant", "bee", "cat", "dog"], 2, suffix=".bmp")
+tints = splits.each_group(Dataset(str(folder), given.backbone[0], device=given.device), given.seed)
+small = [(suite.repeated(given, tints[:1], pixels=True), WITH_TOWERS), (groups[:1], WITHOUT_TOWERS)]
+published, *stored = tables(given, (groups, named("SVFT")), *small)
 
 # %% tags=["remove-input"]
-assert largest <= 0.5 or fresh.tower[0] != stored.tower[0], "The fit does not come out again."
+import pandas as pd
+
+from vocablab.fitting.checks import agrees
+from vocablab.showing import OPENNESS, Page
+
+page, fresh = Page(given, "recompute"), anew(given, groups, named("SVFT"))
+largest = (fresh[list(OPENNESS)] - published[list(OPENNESS)]).abs().max(axis=None)
+page.answer(
+    f"SVFT was just fitted again on {len(groups)} sets of targets, and its accuracies are within {largest:.1f} points of the stored ones.",
+    fresh,
+)
+
+# %% [markdown]
+# The other pages read stored fits. A stored fit is found by its data and its settings, and not by the code that computed it. So this page computes some of them again, and fails if they have changed. `make book` executes it, and it never replaces a stored fit.
+#
+# ## SVFT at its published size
+#
+# These are the first groups of CIFAR-100 from [the page on SVFT](svft.ipynb), tuned through CLIP's text tower. One test image is a fifth of a point. On a CPU with 32-bit numbers, a difference of over half a point is an error.
+
+# %% tags=["remove-input"]
+both = pd.concat([published.assign(fit="Stored"), fresh.assign(fit="Just now")])
+page.table(
+    both.sort_values("target", kind="stable"),
+    "SVFT on each group, in percent.",
+    by=["target", "fit"],
+)
+same_precision = fresh.tower[0] == published.tower[0]
+assert largest <= 0.5 or not same_precision, "SVFT no longer gives its stored figures."
+
+# %% [markdown]
+# ## Every other method, in miniature
+#
+# The methods that run a tower get a miniature task of tinted noise with arbitrary names, and up to three steps. The other methods get one group of CIFAR-100. Accuracy is coarse on so few images, so the cross-entropy is compared too. A fit agrees if its losses are within 0.002 and every other figure is within 0.06 points. The project's tests plant bugs in the methods, and check that each bug exceeds those limits.
+
+# %% tags=["remove-input"]
+old = pd.concat(stored, ignore_index=True)
+same = agrees(old, pd.concat([anew(given, *request) for request in small], ignore_index=True))
+table = {"Method": old.method, "Data": old.dataset, "Stored test loss": old.test_loss}
+table["Agrees"] = same.map({True: "yes", False: "no"})
+caption = f"One small fit of each method on {old.model[0]}, with seed {given.seed}."
+page.show(pd.DataFrame(table), caption, decimals=3)
+assert same.all() or not same_precision, f"These have changed: {list(old.method[~same])}"
 page.credits()

@@ -1,31 +1,111 @@
 # %% [markdown]
-# # Does one formula describe the fall?
+# # How closely does accuracy follow the law?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-vocabulary = None  # your own open names, as a label file or an embeddings file
-names = None  # otherwise, how many of WordNet's names to use at most
-seed = 0
 model_name = None  # what the tables and figures are to call your model
 data_name = None  # and your data
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset vocabulary names seed data device workers scheduler results refit export
 
 # %% tags=["fits"]
+import pandas as pd
+
 from vocablab.data import suite
-from vocablab.fitting import laws
-from vocablab.parameters import read
+from vocablab.fitting import laws, read
+from vocablab.fitting.forms import misfits
 
 labels = {"model_name": None, "data_name": None}
 given = read(globals(), **laws.USUAL, **labels, paper={"dataset": "cifar100"})
 rows = laws.table(given, laws.bootstrapped, laws.with_ebird(given), seed=given.seed)
+cases = {"Whole datasets of the suite": rows}
 if given.published:
     untouched = laws.table(given, laws.bootstrapped, laws.untouched(given), seed=given.seed)
-    few = laws.by_set(given, laws.curves, suite.ALL, lambda _: {})
+    cases["Untouched datasets"] = untouched
+    cases["Sets of a few targets"] = laws.by_set(given, laws.curves, suite.ALL, lambda _: {})
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, law_plots, note, quote, source_of_curves
+from vocablab.showing.export import write_csv
+
+page, lead = Page(given, "scaling_law"), rows.iloc[0]
+formula = lead.acc_c / (1 + (lead.names / lead.half_size) ** lead.exponent)
+page.answer(
+    f"accuracy falls from {lead.acc_c:.1f}% among {lead.targets} classes to {lead['last']:.1f}% when {lead.names:,} open names join them, where the formula gives {formula:.1f}%. "
+    f"On all {len(rows)} of this page's curves, the formula misses the share of right answers that survive by at most {rows.gap.max():.1f} points.",
+    rows[:1],
+)
+note(closed=lead.acc_c, last=lead["last"], formula=formula, size=int(lead.names), count=len(rows))
+note(half=f"{lead.half_size:,.0f}", exponent=f"{lead.exponent:.2f}")
+points = laws.points(rows)
+if given.export:
+    columns = ["model", "dataset", "list", "size", "accuracy", "half_size", "exponent"]
+    write_csv(points[columns], given.export / "scaling_law-curve.csv")
+
+# %% [markdown]
+# [The law](../book/law.md) says that the share of right answers that survive $n$ random {term}`open names <open name>` is $1 / (1 + (n / h)^a)$. The constant $h$ is the {term}`half size`, and $a$ is the {term}`exponent`. On this page, all of a dataset's classes are the {term}`targets <target>`, and nothing is tuned. The open names are the nouns of the dictionary WordNet that name ImageNet-21k's classes. The birds also meet the species of eBird, a list of the world's birds.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each curve is the exact mean over all draws of that many open names. The coloured curves are CLIP ViT-B/16, and the grey ones are SigLIP and SigLIP 2."}, "image": {"alt": "The share of right answers that survive falls with the number of open names, at a different place for each dataset."}}
+page.plot(law_plots.falls(points), "curves")
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "The same curves, each rescaled by its own two constants. The line is the law."}, "image": {"alt": "After rescaling, the points of all curves lie close to one S-shaped line."}}
+page.plot(law_plots.collapse(points), "collapse")
+
+# %% [markdown]
+# ## The constants
+
+# %% tags=["remove-input"]
+table = rows[["model", "dataset", "list"]].set_axis(["Model", "Images", "Open names"], axis=1)
+for title, column in {"Half size": "half_size", "Exponent": "exponent"}.items():
+    table[title] = rows[column].astype(float)
+    table[[f"{title} low", f"{title} high"]] = pd.DataFrame(
+        list(rows[f"{column}_ends"]), dtype=float
+    )
+table[["Acc-C", "Among all names"]] = rows[["acc_c", "last"]]
+caption = "The law's two constants, with 95% intervals over 200 resamplings of the test images. A half size beyond the names at hand is an extrapolation."
+page.show(table, f"{caption} {source_of_curves(rows)}", decimals={"Half size": -2, "Exponent": 2})
+
+# %% [markdown]
+# For your own model, give this notebook an embeddings file or a folder of photos as `dataset`, your names as `vocabulary`, and a folder as `export`. The parameters `model_name` and `data_name` label the tables and figures. [`vocabscale forecast`](../book/commands.md#forecast) fits the law to an embeddings file in one command.
+#
+# ## Is it the right formula?
+#
+# Two free constants can fit many smooth curves, and the formula was picked on the suite's whole datasets. So it is also tested on two other kinds of curve. The first is [the suite's sets of a few targets](settings.ipynb#the-suite). The second is three datasets that had no part in choosing it: Pets, Cars, and 385 further species of birds. That test was fixed before it first ran.
+#
+# The law has three rivals here, each with two constants of its own. The *probit* is a normal distribution function of $\log n$. The *shifted power* is $(1 + n/c)^{-b}$, and the *Weibull* is $\exp(-(n/c)^b)$. A curve's *gap* is the fit's largest miss, in points of the share that survives. Its *error* is the miss at the end of the curve, of a fit that saw only an eighth of the names.
+
+# %% tags=["remove-input"]
+misses = pd.concat(misfits(curves).assign(case=case) for case, curves in cases.items())
+if len(misses):
+    summary = {"Curves": ("gap", "size"), "Mean gap": ("gap", "mean"), "Worst gap": ("gap", "max")}
+    fit = misses.groupby(["case", "form"], sort=False).agg(
+        **summary, **{"Mean error": ("error", "mean")}
+    )
+    page.show(
+        fit.reset_index(names=["Curves of", "Formula"]),
+        "How closely each formula fits the curves that fall.",
+    )
+if given.published:
+    for key, case in zip(["suite", "new", "few"], cases, strict=True):
+        note(
+            **{
+                f"{key}_mean": fit["Mean gap"][case, "The law"],
+                f"{key}_worst": fit["Worst gap"][case, "The law"],
+            }
+        )
+    new = misses[misses.case == "Untouched datasets"].pivot_table(
+        "gap", ["model", "dataset"], "form", sort=False
+    )
+    caption = f"The gap of each formula on each untouched dataset. {source_of_curves(untouched)}"
+    page.show(new.reset_index(names=["Model", "Images"]), caption)
+    worst = misses[misses.form == "The law"].nlargest(1, "gap")
+else:
+    worst = rows.nlargest(1, "gap")
+case = worst.iloc[0]
+page.say(
+    f"## Where it fails\n\nThe law's worst curve has {case.targets} targets of {quote(case.dataset)} on {quote(case.model)}, with {case.images:,} test images."
+)
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "The curve on which the law's gap is largest."}, "image": {"alt": "An exact curve of the share that survives, and the law's fit, which misses it."}}
+page.plot(law_plots.one_fit(laws.points(worst)), "worst")
+
+# %% tags=["remove-input"]
+page.credits(*misses.get("dataset", rows.dataset), *rows.list)

@@ -2,32 +2,17 @@
 # # How were the step sizes chosen?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
 only = None  # a list of the methods to search, as the table names them; by default all
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups shots seed seeds epochs data device workers scheduler results refit export
 
 # %% tags=["fits"]
 import pandas as pd
 
 from vocablab.data import splits, suite
+from vocablab.fitting import GTMA_PARTS, measured, read, tuned
 from vocablab.fitting.experiments import TOGETHER, UNLABELLED
-from vocablab.fitting.methods import GTMA_PARTS, METHODS
-from vocablab.fitting.recipes import tuned
-from vocablab.fitting.search import Search, search
-from vocablab.parameters import read
+from vocablab.fitting.methods import METHODS
+from vocablab.fitting.search import Search, search, token_length
 from vocablab.rivals.gtma_readings import gtma_per_image
 from vocabscale.backbones.models import CLIP, CLIP_B32, SIGLIP, SIGLIP2
 
@@ -81,4 +66,107 @@ if given.published:  # the one model for all of Table 1's groups, and the other 
     hard = suite.hard(given, [SIGLIP, SIGLIP2], searching=True)
     choose(hard, readings, 1, 10, **both_sides)
     choose(hard, ["CoOp", "FSNL", "CLIP-Adapter"], 3e-3, 0.03, **both_sides)
+    lengths = {
+        m: measured(given, token_length, backbone=m).length[0]
+        for m in [CLIP, CLIP_B32, SIGLIP, SIGLIP2]
+    }
 trials = pd.concat(found, ignore_index=True)
+
+# %% tags=["remove-input"]
+import numpy as np
+
+from vocablab.fitting import about, model_title
+from vocablab.showing import Page, span
+from vocabscale.methods import gtma, svft
+
+page, lines = Page(given, "settings"), []
+for (model, kind, name), tried in trials.groupby(["model", "kind", "method"], sort=False):
+    best, values = tried[tried.chosen].iloc[0], tried.value
+    line = {"Model": model, "Tasks": kind, "Method": name, "Chosen": f"{best.value:g}"}
+    line |= {"Tried": f"{values.min():g} to {values.max():g}", "Score": best.score}
+    lines.append(line | {"Inside": "yes" if values.min() < best.value < values.max() else "no"})
+table = pd.DataFrame(lines)
+page.answer(
+    f"Every method had one setting chosen by the same search, which reads no test image. In {(table.Inside == 'yes').sum()} of the {len(table)} searches, the best value lay inside the range that was tried."
+)
+
+# %% [markdown]
+# ## The suite
+#
+# Experiments that go beyond the papers' own data draw on one list of tasks, *the suite*. A dataset's classes are cut into *sets* that do not overlap. Each set in turn is the {term}`target`, and all the dataset's other names are open. Some sets are kept back for the search. Table 1 reports all 20 groups of CIFAR-100, as the paper does, so there four of the groups had their training images in the search.
+
+# %% tags=["remove-input"]
+sets = pd.DataFrame(about(task) | {"kind": task.kind} for task in suite.main(given))
+kept = [task.dataset.source.title for task in suite.search(given)]
+sets = sets.groupby("dataset", sort=False).agg(
+    Names=("vocabulary", "max"),
+    Targets=("targets", span),
+    Sets=("target", "nunique"),
+    Tasks=("kind", "first"),
+)
+sets.insert(3, "Sets for the search", list(map(kept.count, sets.index)))
+caption = "The suite. The last column says which search gives a dataset its step sizes: 'openness' is for everyday classes, and 'fine' for fine-grained ones."
+page.show(sets.reset_index(names="Dataset"), caption)
+
+# %% [markdown]
+# ## The search
+#
+# A comparison is worth little if one method was tuned with more care than another. So each method has exactly one setting searched, on the ladder 0.001, 0.003, 0.01 and so on. That setting is Adam's step size, with three exceptions. For GTMA it is the largest step $\eta_0$. For the linear probe it is the inverse of the penalty, and for TransCLIP the logit scale of its zero-shot guess. While the best value is at an end of the range, the search tries the next one, up to twelve trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
+#
+# Eight training images of each class are the {term}`shots <shot>`, and the other training images stand in for the test. The score is the mean of Acc-C, Acc-S and Acc-E, so that a method cannot win by giving the targets' names to everything. Every method that Adam trains takes 20 steps on all shots at once, except that MaPLe and CoCoOp make five passes in small batches. The tasks `together` are Table 1's one model for all classes. The sets are small, so neighbouring values often differ by less than the noise.
+#
+# On the two SigLIPs, the methods that run the text tower were searched on a fixed range, since each trial is slow. A few of those searches ended at an edge, so those rivals may be a little too low.
+
+# %% tags=["remove-input"]
+is_gtma = ~table.Tasks.isin(["openness", "fine", "together"]) | table.Method.str.startswith("GTMA")
+for model, part in table[~is_gtma].groupby("Model", sort=False):
+    caption = f"The searches on {model}. A score is a mean over the tasks, with seed {given.seed}."
+    page.show(part.drop(columns="Model"), caption)
+
+# %% [markdown]
+# ## GTMA
+#
+# GTMA's regulariser pulls a pseudo-word towards a real token by $\eta_0 \lambda_\text{reg}$ in each step. The search keeps that product at the paper's value, since the pull would otherwise undo a larger step. **A searched step that is a hundred times the paper's therefore has a regulariser a hundred times weaker.** [The ablation](ablation_gtma.ipynb) also tries it at full strength.
+#
+# | Tasks | What they are | The score |
+# |---|---|---|
+# | `halves` | The worse named half of the classes of DTD, EuroSAT and Flowers, beside the better half, on training images | The mean of OOD and Open accuracy |
+# | `nonsense` | The same with made-up names | The same |
+# | `hard` | Three badly named classes beside three well named ones, in sets that no page reports | The same |
+# | `openness` | Everyday classes that the model knows. These give users their step size | As above for the other methods |
+# | `unlabelled` | All classes of Tiny Entity13, with their labels hidden | The accuracy |
+# | `anchors` | Single training images of CIFAR-100 | The accuracy |
+
+# %% tags=["remove-input"]
+if is_gtma.any():
+    page.show(table[is_gtma], f"The searches for GTMA and its rivals, with seed {given.seed}.")
+
+# %% [markdown]
+# ## A model that has no search
+#
+# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the median length $L$ of the model's token embeddings. SVFT's step is in proportion to $L$, because Adam moves every number equally far. GTMA's is in proportion to $L^2$, because a longer token has further to go and a smaller gradient. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
+
+# %% tags=["remove-input"]
+if given.published:
+    lines = []
+    for model, length in lengths.items():
+        title = model_title(model)
+        rules = {"SVFT": svft.unsearched(length)["lr"], readings[2]: gtma.unsearched(length)["eta"]}
+        for name, step in rules.items():
+            tried = trials.query("model == @title and kind == 'openness' and method == @name")
+            nearest = tried.iloc[abs(np.log(tried.value / step)).argmin()]
+            steps = (f"{value:g}" for value in (tried.value[tried.chosen].item(), step))
+            lines.append(
+                (nearest.model, f"{length:.2f}", name, *steps, tried.score.max() - nearest.score)
+            )
+    rule = pd.DataFrame(
+        lines, columns=["Model", "L", "Method", "Searched", "By the rule", "Score lost"]
+    )
+    page.show(
+        rule,
+        "The searched step beside the rule's, and the points of score that the trial nearest to the rule's step loses.",
+    )
+page.credits()
+
+# %% [markdown]
+# With the parameter `results`, this page writes the chosen values to a file for each model in that folder, and the other pages read that file.

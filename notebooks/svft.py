@@ -1,33 +1,13 @@
 # %% [markdown]
-# # What does SVFT win, and what does it cost?
+# # What does SVFT win on other data, and what does it cost?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
+from vocablab.fitting import named, read, tables, tuned
 from vocablab.fitting.experiments import at_shots
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import named
-from vocablab.fitting.recipes import tuned
-from vocablab.parameters import read
 
 given = read(globals(), paper={"dataset": "cifar100"})
 pair = named("Names", "SVFT")
@@ -39,3 +19,52 @@ rows, by_length, by_shots = tables(
     (few, pair | longer),
     (at_shots(few, [1, 4, 16]), pair),
 )
+
+# %% tags=["remove-input"]
+from vocablab.showing import OPENNESS, Page, first, means, note, plots, span
+
+page, main = Page(given, "svft"), first(rows)
+mean = means(main)
+page.answer(
+    f"SVFT has a stability (Acc-S) of {mean.acc_s['SVFT']:.1f}% among {span(main.vocabulary)} names, where plain name tuning has {mean.acc_s['Names']:.1f}%. "
+    f"In return, SVFT gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images, where plain name tuning gives one to {mean.capture['Names']:.1f}%.",
+    main,
+)
+for method in ("Names", "SVFT"):
+    note(**{f"{method}.{name}".lower(): mean[name][method] for name in OPENNESS})
+
+# %% [markdown]
+# The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
+#
+# - *Zero-shot* is the model with no tuning.
+# - *Names* tunes the targets' names against each other.
+# - *SVFT* also tunes them against the {term}`open names <open name>` that hurt them most.
+# - *SVFT + orth* adds a term that pushes the targets' names away from the open ones. The paper uses it for extensibility.
+# - *Direct SVFT* tunes the prompts' embeddings in place of the names' tokens, so it needs no text tower.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "For four tuned methods, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
+page.plot(plots.differences(main, "Zero-shot", OPENNESS))
+
+# %% [markdown]
+# {term}`Acc-C` is the accuracy among the targets' names alone. {term}`Acc-S` is the accuracy on the same images while other names join, and {term}`Acc-E` also counts the images of the classes that join. {term}`Capture` is the share of other classes' images that get a target's name. The {term}`drop` is Acc-C less the accuracy among all names.
+
+# %% tags=["remove-input"]
+page.table(rows, "SVFT and its relatives over all datasets, in percent.", [*OPENNESS, "drop"])
+page.own(rows)
+
+# %% [markdown]
+# ## The price depends on the names
+#
+# A mean over datasets hides how much they differ. Where the model names the classes badly, the easiest way to beat the open names is to claim every similar image.
+
+# %% tags=["remove-input"]
+caption = "Zero-shot and SVFT on each dataset, in percent."
+page.table(page.only(main, ["Zero-shot", "SVFT"]), caption, by=["dataset", "method"])
+if given.whole:
+    page.say(
+        "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also takes four times the steps. "
+        "Its last column is the cross-entropy of the labelled images among all names. Both tables have two sets of targets from each dataset."
+    )
+    page.table(by_length, "Tuning for 20 steps and for 80.", [*OPENNESS, "train_loss"])
+    page.table(by_shots, "Tuning on 1, 4 and 16 images a class.", by=["shots", "method"])
+page.credits()

@@ -1,14 +1,12 @@
 # %% [markdown]
 # # SVFT, step by step
 #
-# This page builds [SVFT](../book/svft.md) from a text tower and an optimiser, and then checks the result against the package. The problem is tiny, so that it runs in about a minute on a CPU: three targets among fifteen of CIFAR-100's names. It shows how the method works. [The experiments](svft.ipynb) show how well.
+# This page builds [SVFT](../book/svft.md) from a text tower and an optimiser, and then checks the result against the package. The problem is tiny, so that it runs in seconds on a CPU: three targets among fifteen of CIFAR-100's names. It shows how the method works. [The experiments](svft.ipynb) show how well.
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
 backbone = None  # a backbone's name
-data = None  # the folder that holds the datasets
-seed = 0
 epochs = None
+# shared: preset data seed
 
 # %%
 from dataclasses import replace
@@ -19,9 +17,8 @@ import torch.nn.functional as F
 from IPython.display import HTML, Markdown
 
 from vocablab.data.datasets import Dataset
-from vocablab.parameters import read
-from vocablab.showing.report import short
 from vocablab.data.tasks import Task
+from vocablab.fitting import model_title, read
 from vocabscale import Recipe, svft
 
 # %% [markdown]
@@ -45,7 +42,7 @@ names, m, scale = problem.names, problem.targets, problem.scale
 
 # %%
 K, lam = m - 1, 1.0
-recipe = Recipe(lr=0.01, epochs=given.epochs or 4)
+recipe = Recipe(lr=0.001, epochs=given.epochs or 4)
 
 # %% [markdown]
 # ## 1. The loss of one class
@@ -163,7 +160,7 @@ HTML(pd.DataFrame({"Zero-shot": figures(problem.text), "SVFT": figures(text)}).r
 
 # %% tags=["remove-input"]
 Markdown(
-    f"These are percentages for `{short(cifar.backbone)}`, after {recipe.epochs} epochs on "
+    f"These are percentages for {model_title(cifar.backbone)}, after {recipe.epochs} epochs on "
     f"{len(problem.label)} shots drawn with seed {given.seed}. The accuracies are of "
     f"{int((tests.label < m).sum())} test images of the targets, and capture is the share of "
     f"{int((tests.label >= m).sum())} images of the open classes that get a target's name. One fit "

@@ -1,41 +1,75 @@
 # %% [markdown]
-# # GTMA's Table 1: Does it beat the few-shot baselines?
+# # GTMA’s Table 1: Do pseudo-words beat other few-shot methods?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-side = None  # the most classes on each side
-concepts = None  # a file of the concepts that the backbone was pre-trained on
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset side concepts shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
+import pandas as pd
+
 from vocablab.data import splits, suite
-from vocablab.fitting.experiments import FEW_SHOT
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import named
-from vocablab.fitting.recipes import BY_PAPER, BY_SEARCH, both, by
-from vocablab.parameters import read
+from vocablab.fitting import BY_PAPER, BY_SEARCH, both, by, named, read, tables
+from vocablab.fitting.experiments import FEW_SHOT, searched_step
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2, "shots": 2})
 tasks = suite.halves(given)
-# CoCoOp needs a text pass for each image and name, so it gets the three smallest datasets.
-smallest = [task for task in tasks if task.targets < 25 and given.replicates and not given.changed]
+# CoCoOp encodes every name anew for every image, so it gets the three smallest datasets.
+smallest = [task for task in tasks if task.targets < 25 and given.judged]
 rows, cocoop, control = tables(
     given,
     (tasks, both(given, FEW_SHOT | named("Nearest mean"))),
     (smallest, both(given, by(BY_PAPER, named("CoCoOp")))),
     (list(map(splits.nonsense, tasks)), by(BY_SEARCH, named("Zero-shot", "CLIP-Adapter"))),
 )
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, first, means, plots, quoted
+
+page, main, literal = Page(given, "table_gtma_few_shot"), first(rows, "recipe"), "GTMA, literal"
+mean, metrics = means(main).open, ["ood", "sc", "open"]
+rivals, searched = mean[["CoOp", "CLIP-Adapter", "FSNL"]], rows[rows.recipe == rows.recipe.iloc[-1]]
+page.answer(
+    f"GTMA's accuracy among all names is {mean[literal]:.1f}% when it starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when it starts from the class's name. "
+    f"Three few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# The GTMA paper's Table 1 trains on 16 images of each *out-of-distribution* (OOD) class, which is a class that the model did not meet in pre-training. It tests on those classes and on *seen concepts* (SC), and reports three accuracies. *OOD* is that of the unfamiliar classes among their own names. *SC* is that of the seen classes among theirs. *Open* is that of all images among all names.
+#
+# The paper's benchmark is not public, and neither are the captions that OpenAI's CLIP was trained on. So we take five of the paper's six datasets, and rank each one's classes by their zero-shot accuracy on training images. The worse half stands for the OOD classes, and the better half for the seen ones. Classes that were picked for a low accuracy favour any tuned method over zero-shot, so the fair test of GTMA is against the other tuned methods.
+#
+# The paper leaves much open, so [GTMA](../book/gtma.md) appears in two readings, and a claim needs only one of them to hold.
+#
+# - *GTMA, literal* follows the paper's algorithm. A small network guesses the first pseudo-word, and the anchor is purified.
+# - *GTMA, from the name* is the package's default. It starts from the name's own tokens, and its anchor is the image's ordinary feature.
+#
+# Both readings are run at the paper's step size and at [a searched one](settings.ipynb#gtma). The paper gives no recipe for [its baselines](baselines.ipynb), so they always have their searched steps. *Nearest mean*, which the paper omits, classifies by the mean of each class's images, with no pseudo-word.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each few-shot method, the change from zero-shot in OOD accuracy and in accuracy among all names."}}
+page.plot(plots.differences(rows, "Zero-shot", ["ood", "open"]))
+
+# %% tags=["remove-input"]
+page.say(searched_step(given, tasks[0]))
+page.table(rows, "The few-shot methods as means over the datasets, in percent.", metrics)
+page.own(rows, metrics)
+
+# %% [markdown]
+# A method that learns only names cannot change the SC accuracy, so GTMA's equals zero-shot's, with or without the regulariser that the paper credits for it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 on its own split of the classes, so compare the order of the methods and not the levels. CoCoOp is slow, so it ran on the three datasets with the fewest classes, by its authors' recipe.
+
+# %% tags=["remove-input"]
+every, papers = pd.concat([rows, cocoop]), quoted("GTMA Table 1")
+each = first(every, "recipe").sort_values("dataset", kind="stable")
+caption = f"Table 1 of the GTMA paper on each dataset, in percent. GTMA's setting: {main.recipe.iloc[0].lower()}."
+page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
+
+# %% [markdown]
+# ## With names that are surely unseen
+#
+# A class that is named badly may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is near chance. The literal reading never looks at the name, so its row is the same as before. CLIP-Adapter's step size was searched again for this case.
+
+# %% tags=["remove-input"]
+control = pd.concat([control, searched[searched.method == literal]]).assign(recipe=BY_SEARCH)
+page.table(control, "The OOD classes with made-up names, at the searched step.", metrics)
+page.verdicts(every)
+page.credits()

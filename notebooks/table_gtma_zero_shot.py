@@ -1,34 +1,16 @@
 # %% [markdown]
-# # GTMA's Table 2: Does it help without labels?
+# # GTMA’s Table 2: Does it help without labels?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
 images = None  # about how many images of a dataset get a pseudo-word of their own
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from dataclasses import replace
 
 from vocablab.data import splits, suite
+from vocablab.fitting import both, named, read, tables, tuned
 from vocablab.fitting.experiments import UNLABELLED
-from vocablab.fitting.fits import tables
-from vocablab.fitting.methods import named
-from vocablab.fitting.recipes import both, tuned
-from vocablab.parameters import read
 from vocablab.rivals.gtma_readings import gtma_per_image
 
 given = read(globals(), images=60, smoke={"images": 2})
@@ -39,3 +21,47 @@ rows, untuned, alone = tables(
     ([replace(task, anchors=False) for task in single], both(given, named("Zero-shot"))),
     (single, both(given, {"GTMA, per image": tuned(gtma_per_image)})),
 )
+
+# %% tags=["remove-input"]
+import pandas as pd
+
+from vocablab.showing import Page, first, means, plots, quoted
+
+page, main = Page(given, "table_gtma_zero_shot"), first(rows, "recipe")
+mean, papers = means(main).acc_c, quoted("GTMA Table 2")
+page.answer(
+    f"accuracy among all classes is {mean['Zero-shot']:.1f}% with no tuning, and {mean['GTMA, unlabelled']:.1f}% after GTMA has learned from unlabelled images. "
+    f"The baseline TransCLIP reaches {mean['TransCLIP']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# In the GTMA paper's Table 2, there are training images but their labels are hidden. All of a dataset's classes are the targets. Every method must lean on the zero-shot guess to tie a name to images.
+#
+# - *GTMA, unlabelled* anchors each name on the eight images that are surest of it, and starts [the pseudo-word](../book/gtma.md) at the name.
+# - *Anchors alone* classifies by the mean of those eight images, with no pseudo-word.
+# - *FSNL, clusters* clusters the images, matches the clusters to names, and then tunes the names.
+# - *TransCLIP* labels the training and test images jointly, so it alone also reads the test images.
+#
+# GTMA is run at the paper's step size and at [a searched one](settings.ipynb#gtma). A searched step also rescales GTMA's regulariser, so that one step pulls as far towards a real token as in the paper. [The baselines](baselines.ipynb) always have their searched settings.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each method that uses unlabelled images, the change in accuracy from zero-shot, beside the paper's."}}
+page.plot(plots.differences(rows, "Zero-shot", ["acc_c"], papers))
+
+# %% tags=["remove-input"]
+shown = rows.drop_duplicates(["dataset", "seed", "method", "acc_c"])
+shown = shown.assign(recipe=shown.recipe.where(shown.method.str.startswith("GTMA"), ""))
+caption = "Accuracy among all of a dataset's classes, in percent. The paper's model is OpenCLIP's ViT-B/16."
+page.table(shown, caption, ["acc_c"], by=["dataset", "method", "recipe"], quoted=papers)
+page.own(rows, ["acc_c"])
+
+# %% [markdown]
+# ## A pseudo-word for each image
+#
+# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. That describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's own, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images.
+
+# %% tags=["remove-input"]
+caption = "Accuracy when each image gets its own pseudo-word, in percent."
+page.table(pd.concat([untuned, alone]), caption, ["acc_c"])
+page.verdicts(rows)
+page.credits()

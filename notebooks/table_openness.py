@@ -1,30 +1,68 @@
 # %% [markdown]
-# # Table 1, lower half: Do the tuned models reach the paper's figures?
+# # Table 1: Which way of tuning keeps CLIP open?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
-from vocablab.fitting.methods import TABLE_1
+from vocablab.fitting import TABLE_1, read
 from vocablab.fitting.experiments import EACH, ONE, table_1
-from vocablab.parameters import read
 
 given = read(globals())
 rows = table_1(given, TABLE_1)
+
+# %% tags=["remove-input"]
+import numpy as np
+
+from vocablab.showing import Page, first, means, plots, quoted
+
+page, table_1, best = Page(given, "table_openness"), quoted("Table 1"), "Names + orth (U)"
+main = first(rows, "protocol", "recipe")
+mean, metrics = means(main), ["acc_c", "acc_e", "acc_s"]
+page.answer(
+    f"the paper's best method, {best}, has a stability (Acc-S) of {mean.acc_s[best]:.1f}% and an extensibility (Acc-E) of {mean.acc_e[best]:.1f}% when a model is tuned for each group. "
+    f"With no tuning they are {mean.acc_s['Zero-shot']:.1f}% and {mean.acc_e['Zero-shot']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# The lower half of the scaling-law paper's Table 1 compares five ways to tune CLIP on 16 labelled images of each class. *CoOp* learns the {term}`context` that all prompts share, and *Names* learns the targets' names. *(U)* marks training against the whole {term}`universe` of names, and *+ orth* a term that pushes the targets' names away from the others. [The chapter on SVFT](../book/svft.md#two-lessons-for-tuning) explains all five.
+#
+# Every method is run twice. *The paper's recipe* is its optimiser, step size and number of epochs. *The searched step* is 20 steps of Adam, at [a step size that was chosen on training images](settings.ipynb).
+#
+# The paper does not say how many models it tunes, so this page follows both possible protocols.
+#
+# - **A model for each group.** Only the five classes of one group have labelled images, and all other names are open. This is what the paper's method section describes.
+# - **One model for all.** All 100 classes have labelled images, and each group is then the target in turn. This is how Ren et al. (2023) tune CoOp, and the paper takes its row for CoOp from them.
+#
+# ## A model for each group
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups. Bars are 95% intervals over the groups."}, "image": {"alt": "For five tuned methods, the change from zero-shot in closed accuracy, extensibility, stability and capture, beside the paper's figures."}}
+each = rows[rows.protocol == EACH]
+page.plot(plots.differences(each, "Zero-shot", [*metrics, "capture"], table_1))
+
+# %% tags=["remove-input"]
+caption = "The lower half of Table 1 with a model for each group, in percent."
+page.table(each, caption, [*metrics, "capture"], quoted=table_1)
+page.own(each)
+groups = round(main.vocabulary.iloc[0] / main.targets.iloc[0])
+share = np.mean(1 / np.arange(1, groups + 1))
+page.say(
+    f"Under this protocol, Acc-E can hardly rise. It averages over the images of every group that has joined, so with {groups} groups the targets' images carry only {share:.0%} of its weight. "
+    f"Tuned names cannot help the other classes. Even a method that made every image of a target right would therefore gain at most {share * (100 - main[main.method == 'Zero-shot'].acc_universe.mean()):.1f} points of Acc-E."
+)
+if len(one := rows[rows.protocol == ONE]):
+    page.say("## One model for all")
+    caption = "The lower half of Table 1 with one model for all classes, in percent."
+    page.table(one, caption, [*metrics, "capture"], quoted=table_1)
+    tuned = means(rows[rows.method.isin(TABLE_1)], ["protocol", "recipe", "dataset", "method"])
+    miss = (tuned[metrics] - table_1).abs().dropna().groupby(["protocol", "recipe"]).mean()
+    page.say("## Which protocol gives the paper's numbers?")
+    page.show(
+        miss[metrics]
+        .reset_index()
+        .set_axis(["Protocol", "Recipe", "Acc-C", "Acc-E", "Acc-S"], axis=1),
+        "How far our figures are from the paper's, in points, as a mean over the five tuned methods.",
+    )
+page.verdicts(rows)
+page.credits()

@@ -1,37 +1,57 @@
 # %% [markdown]
-# # Takeaway 2: Should you tune the names or the context?
+# # Takeaway 2: Is it better to tune the names or the context?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
 lambdas = None  # a list of weights for the orthogonality term
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting.fits import fit
-from vocablab.fitting.methods import TABLE_1
-from vocablab.fitting.recipes import BY_SEARCH, by, tuned
+from vocablab.fitting import BY_SEARCH, TABLE_1, by, fit, read, tuned
+from vocablab.fitting.experiments import EACH, table_1
 from vocablab.rivals.names import tune_names
-from vocablab.fitting.experiments import EACH, ONE, table_1
-from vocablab.parameters import read
 
 given = read(globals(), lambdas=[1.0, 10.0, 100.0])
 rows = table_1(given, TABLE_1)
 weights = {f"λ = {lam:g}": tuned(tune_names, universe=True, lam=lam) for lam in [0, *given.lambdas]}
 sweep = fit(given, suite.main(given, names=["cifar100"], reserving=False), by(BY_SEARCH, weights))
+
+# %% tags=["remove-input"]
+from vocablab.showing import OPENNESS, Page, first, means, plots, quoted
+
+page, main = Page(given, "takeaway_names"), first(rows, "protocol", "recipe")
+mean = means(main)
+page.answer(
+    f"with a model for each group that is trained against all names, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context one of {mean.acc_e['CoOp (U)']:.1f}%. "
+    f"With the orthogonality term, the names have {mean.acc_e['Names + orth (U)']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# The {term}`context` is the words that all prompts share. Tuning it, as *CoOp* does, moves every name, including those that have no images. The scaling-law paper's [second takeaway](../book/svft.md#two-lessons-for-tuning) is therefore to tune the targets' names alone (*Names*), and to push them away from the open names with an {term}`orthogonality` term (*+ orth*). *(U)* marks training against all names.
+#
+# The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols and the two recipes.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups. Bars are 95% intervals over the groups."}, "image": {"alt": "How a tuned context, and names with the orthogonality term, differ from plain tuned names."}}
+against_all = page.only(rows, ["CoOp (U)", "Names (U)", "Names + orth (U)"])
+each = against_all[against_all.protocol == EACH]
+page.plot(plots.differences(each, "Names (U)", OPENNESS, quoted("Table 1")))
+
+# %% [markdown]
+# The last column below is the accuracy of the open classes among their own names. With a model for each group, only a method that moves the open names can change it.
+
+# %% tags=["remove-input"]
+caption = "A tuned context and tuned names, all trained against the universe, in percent."
+page.table(against_all, caption, [*OPENNESS, "acc_new"], quoted=quoted("Table 1"))
+page.own(rows)
+
+# %% [markdown]
+# ## Does a larger orthogonality weight help?
+#
+# The paper gives the term the weight $\lambda = 1$. To be sure of seeing an effect if there is one, this sweep goes far beyond that. No setting was chosen from it. The last column is the area under [the frontier](frontier.ipynb), which measures what a method gains beyond what a plain {term}`margin` could give.
+
+# %% tags=["remove-input"]
+caption = "Names (U) at the searched step, with a model for each group, at several weights of the orthogonality term."
+page.table(sweep, caption, [*OPENNESS, "area"])
+page.verdicts(rows)
+page.credits()

@@ -1,29 +1,42 @@
 # %% [markdown]
-# # Takeaway 1: Should you tune against every name?
+# # Takeaway 1: Does it help to train against every name?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-dataset = None  # a dataset's name, a folder or an embeddings file, or a list
-groups = None  # how many sets of targets each dataset gives
-targets = None  # how many classes a set has
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-epochs = None  # of every tuned method
-lr = None  # of every tuned method
-methods = None  # your own, as NAME=FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
-from vocablab.fitting.experiments import EACH, ONE, table_1
-from vocablab.parameters import read
+from vocablab.fitting import read
+from vocablab.fitting.experiments import EACH, table_1
 
 given = read(globals())
 rows = table_1(given, ["CoOp", "CoOp (U)", "Names", "Names (U)"])
+
+# %% tags=["remove-input"]
+from vocablab.showing import Page, curves, first, means, plots, quoted
+
+page, main = Page(given, "takeaway_universe"), first(rows, "protocol", "recipe")
+mean = means(main)
+page.answer(
+    f"tuning a group's names against all names, and not against each other alone, takes their stability (Acc-S) from {mean.acc_s['Names']:.1f}% to {mean.acc_s['Names (U)']:.1f}%. "
+    f"It takes their extensibility (Acc-E) from {mean.acc_e['Names']:.1f}% to {mean.acc_e['Names (U)']:.1f}%.",
+    main,
+)
+
+# %% [markdown]
+# The scaling-law paper's [first takeaway](../book/svft.md#two-lessons-for-tuning) is to put the whole {term}`universe` of names into the training loss, and not only the {term}`targets <target>`. That needs no further images. This page tries it for *Names*, which tunes the targets' names, and for *CoOp*, which tunes the words "a photo of a" that all names share. *(U)* marks training against the universe.
+#
+# The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols and the two recipes.
+
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups, at the searched step. Stability counts the targets' images, and extensibility also counts those of the classes that join."}, "image": {"alt": "Stability and extensibility against the number of names, for tuned names and a tuned context, each trained against the targets or against all names."}}
+shown = curves(rows[(rows.protocol == EACH) & (rows.recipe == rows.recipe.iloc[-1])])
+page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
+
+# %% [markdown]
+# When only one group has labelled images, the loss never says that an open name can be right. The last column shows what follows from that. {term}`Capture` is the share of the other classes' images that get a target's name.
+
+# %% tags=["remove-input"]
+caption = "Training against the targets and against the universe, in percent."
+page.table(rows, caption, quoted=quoted("Table 1"))
+page.own(rows)
+page.verdicts(rows)
+page.credits()

@@ -96,3 +96,5 @@ both.set_axis(["Acc-C", "Acc-S", "Acc-E", "Capture"], axis="columns").round(1)
 # %% tags=["remove-cell"]
 for metric in by_hand:  # for the metrics chapter
     glue(metric, f"{exact[metric]:.1f}", display=False)
+for t, value in curves.Extensibility.items():
+    glue(f"e_{t}", f"{value:.1f}", display=False)

@@ -1,143 +1,140 @@
 # %% [markdown]
-# # What happens to your own classifier?
+# # What happens to your own classifier as its list of names grows?
 
 # %% tags=["parameters"]
-preset = "book"  # book, full, paper or smoke; a parameter left at None takes the preset's value
-backbone = None  # a backbone's name, or a list
-folder = None  # one folder of images for each class, or an embeddings file
-vocabulary = None  # open names: one a line, a CSV file or an embeddings file
-column = None  # the CSV file's column
+dataset = None  # a folder with one folder of images for each class, or an embeddings file
+column = None  # the label file's column
 max_drop = None  # an accepted drop in points, in place of the gated classifier's usual margin
-draws = None  # 1 tunes only one half of the classes
-shots = None  # training images for each class
-seed = 0
-seeds = None  # how many seeds, counted up from `seed`
-methods = None  # your own, as FILE.py:FUNCTION
-data = None  # the folder that holds the datasets
-device = None  # cpu, cuda ...; by default CUDA if there is one
-workers = 1  # how many processes compute fits
-scheduler = None  # the address of a Dask cluster that computes them instead
-results = None  # the folder for new fits; by default one in the cache
-refit = False  # ignore the published fits
-export = None  # a folder in which to write the tables and figures
+targets = None  # how many classes a set has; by default half of them
+# shared: preset backbone vocabulary groups shots seed seeds methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
+import logging
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from vocablab.data import splits, suite
-from vocablab.fitting.fits import fit
-from vocablab.parameters import read
-from vocablab.fitting.recipes import tuned
-from vocabscale import svft
+from vocablab.fitting import fit, growing, measured, named, read
+from vocabscale.backbones.models import SIGLIP
 from vocabtool.files.names import read_names
 from vocabtool.gated.gated import gated
 from vocabtool.gated.margin import with_margin
-from vocabscale.methods.zero_shot import zero_shot
 
-given = read(globals() | {"dataset": folder}, vocabulary=None, column=None, max_drop=0.0)
-mine = next(suite.datasets(given))
+logging.getLogger("vocabscale").setLevel(logging.ERROR)
+given = read(globals(), vocabulary=None, column=None, max_drop=0.0, book={"backbone": SIGLIP})
+mine = next(suite.datasets(given, [SIGLIP]))
 names = read_names(given.vocabulary, given.column)
 if not given.vocabulary and mine.model:
-    names = splits.wordnet_names(1000)
+    names = splits.wordnet_names(None if given.published else 1000)
 listed = Path(given.vocabulary) if str(given.vocabulary).endswith(".npz") else None
-mine = replace(mine, further=tuple(names), listed=listed)
-compared = {
-    "Zero-shot": zero_shot,
-    "Direct SVFT": tuned(svft, direct=True),
-    "Gated": partial(with_margin, gated, max_drop=None if max_drop is None else given.max_drop),
-}
-sides = splits.each_group(mine, given.seed, len(mine.classes) // 2)[: given.groups]
-halves = fit(given, suite.repeated(given, sides), compared)
+wide, drop = replace(mine, further=tuple(names), listed=listed), given.max_drop or None
+compared = named("Zero-shot", "Direct SVFT") | {"Gated": partial(with_margin, gated, max_drop=drop)}
+sets = splits.each_group(wide, given.seed, given.targets or len(mine.trainable) // 2)
+sets = suite.repeated(given, sets[: given.groups or 2], orders=0)
+halves = fit(given, sets, compared)
+story = measured(given, growing.follow, tasks=sets, max_drop=drop)
+if given.published:
+    synonyms = measured(given, growing.synonym_counts, backbone=SIGLIP, count=150).iloc[0]
+    rejected = measured(given, growing.rejections, tasks=sets, strangers=replace(mine, name="dtd"))
 
 # %% tags=["remove-input"]
 import pandas as pd
 
-from vocablab.showing import plots
+from vocablab.fitting import about
 from vocablab.fitting.own import own_methods
 from vocablab.fitting.recipes import settled
-from vocablab.showing.report import OPENNESS, Page, quote, short, span
-from vocabtool.forecasting import report
-from vocabtool.extrapolation import FEWEST
+from vocablab.showing import LABELS, OPENNESS, Page, plots, source, span
 from vocabscale.metrics.threats import Threats
-from vocabtool.tables import LEAST_COST
+from vocabtool.extrapolation import FEWEST
+from vocabtool.forecasting import report
 
-task = suite.repeated(given, [splits.whole(mine)])[0]
+task = suite.repeated(given, [splits.whole(wide)])[0]
 problem, tests = task.load()
-size, found = len(problem.names) - problem.targets, {}
+own, size, found = tests.label < problem.targets, len(problem.names) - problem.targets, {}
 further = 10 * size if size >= FEWEST else size
 for name, method in (compared | own_methods(given)).items():
-    scores = settled(method, task, given)(problem)(tests.feature).detach()
-    threats = Threats.of(scores, tests.label, tests.group)
+    scores = settled(method, task, given)(problem)(tests.feature[own]).detach()
+    threats = Threats.of(scores, tests.label[own], tests.group)
     found[name] = report(threats, problem.names, further, given.seed) | {"now": threats.exact(size)}
-page, before, after = Page(given), found["Zero-shot"], found["Gated"]
+page, before, after = Page(given, "your_data"), found["Zero-shot"], found["Gated"]
 page.answer(
-    f"With no tuning, accuracy on {quote(mine.title)} falls from {before['acc_c']:.1f}% to {before['now']:.1f}% when {size:,} open names join; "
-    f"the gated method goes from {after['acc_c']:.1f}% to {after['now']:.1f}%. Tuned on half of the classes, "
-    f"it gives one of their names to {halves.capture[halves.method == 'Gated'].mean():.1f}% of the other half's images."
+    f"accuracy with no tuning goes from {before['acc_c']:.1f}% to {before['now']:.1f}% when {size:,} open names join the classes. "
+    f"The default of `vocabscale tune` goes from {after['acc_c']:.1f}% to {after['now']:.1f}%.",
+    pd.DataFrame([about(task)]),
 )
 
 # %% [markdown]
-# Give this notebook a folder with one folder of images for each class, and a list of other names, and it writes this report for them:
+# Give this notebook a folder with one folder of images for each class, and a list of other names. It then writes this report for them.
 #
 # ```bash
-# vocabscale run your_data -p folder photos -p vocabulary names.txt
+# vocabscale run your_data -p dataset photos -p vocabulary names.txt
 # ```
 #
-# Either may also be an [embeddings file](../book/formats.md). It holds out half of each class's images, unless the folder has `train/` and `test/`. The published run uses CIFAR-100 and a sample of WordNet's names. To get a classifier that you can keep, use [`vocabscale tune`](../book/own_data.md).
+# Either input may also be an [embeddings file](../book/formats.md#the-embeddings-file). Unless the folder has `train/` and `test/`, half of each class's images are kept for testing. The published run uses CIFAR-100 and the nouns of WordNet. To get a classifier that you can keep, use [`vocabscale tune`](../book/own_data.md).
 #
 # ## All your classes, among all the names
 #
-# *Gated* is the default method of `tune`, and [*Direct SVFT*](../book/svft.md) is the first paper's cure without the text tower. [Another page](which_method.ipynb) compares them on many datasets.
+# *Gated* is [the default method](which_method.ipynb) of `tune`. *Direct SVFT* is [the scaling-law paper's cure](../book/svft.md#direct-svft), without the text tower.
 
-# %% tags=["remove-input"] mystnb={"figure": {"caption": "Accuracy on held-out images as open names join. Bands are 90% intervals; past the names at hand, the curves are forecasts."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among WordNet's nouns. The last tenfold of each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
 curve = pd.concat(pd.DataFrame(one["curve"]).assign(method=name) for name, one in found.items())
-page.plot(
-    plots.lines(
-        curve[curve["size"] >= min(size, 1)],
-        "size",
-        "accuracy",
-        "Open names",
-        log=True,
-        band="range",
-    )
-)
+curve = curve[curve["size"] >= min(size, 1)]
+page.plot(plots.lines(curve, "size", "accuracy", "Open names", log=size > 0))
 
 # %% tags=["remove-input"]
-columns = {
-    "acc_c": "Classes alone",
-    "now": f"With {size:,} open names",
-    "accuracy": f"Forecast for {further:,}",
-    "low": "90% low",
-    "high": "90% high",
-}
+ahead = f"Forecast for {further:,}"
+columns = {"acc_c": "Classes alone", "now": f"With {size:,} open names", "accuracy": ahead}
+columns |= {"low": f"{ahead} low", "high": f"{ahead} high"}
 table = pd.DataFrame(found.values(), list(found))[list(columns)].rename(columns=columns)
-caption = f"Model: {short(mine.origin)}. Shots a class: {span(problem.label.bincount())}, drawn with seed {given.seed}. Test images: {len(tests.label):,}."
+caption = f"Accuracy in percent on {int(own.sum()):,} test images, with the forecast's 90% interval. Each class has {span(problem.label.bincount())} labelled images, drawn with seed {given.seed}."
 page.show(table.reset_index(names="Method"), caption)
 if before["caution"]:
     page.say(f"A caution on zero-shot's forecast: {before['caution']}")
-
-# %% [markdown]
-# ## The most dangerous names
-#
-# These take the most accuracy from each classifier. If one is another word for a class of yours, remove it from the list.
-
-# %% tags=["remove-input"]
-rows = [
-    (name, cost["name"], cost["points"], cost["takes_from"][0])
-    for name, one in found.items()
-    for cost in one["costliest"][:3]
-    if cost["points"] >= LEAST_COST
+costs = [
+    (m, c["name"], c["points"], c["takes_from"][0])
+    for m in found
+    for c in found[m]["costliest"][:3]
 ]
-page.show(pd.DataFrame(rows, columns=["Method", "Open name", "Points", "Mostly from"]))
+caption = "The open names that take the most accuracy from each classifier. If one is another word for a class of yours, make it an alias."
+page.show(pd.DataFrame(costs, columns=["Method", "Open name", "Points", "Mostly from"]), caption)
 
 # %% [markdown]
 # ## What the stability costs
 #
-# Capture is the share of other classes' images that get one of your names. Measuring it needs images of open classes. So here half of your classes are tuned while the others play the open ones, and then the halves change places.
+# {term}`Capture` is the share of other classes' images that get one of your names. Measuring it needs images of open classes. So in the rest of this page, a set of your classes is tuned while the others play the open ones. By default the set is one half of the classes, and then the other half.
 
 # %% tags=["remove-input"]
-page.table(halves, [*OPENNESS, "area"])
+page.table(halves, "One set of classes tuned at a time, in percent.", [*OPENNESS, "area"])
 page.own(halves)
-page.credits(*["wordnet"] * (bool(names) and not given.vocabulary))
+
+# %% [markdown]
+# ## As the list grows
+#
+# A classifier's {term}`margin` is set for the names that it is tuned with. Here it starts with the dataset's own classes, and the other names arrive in two batches. *Left alone*, each batch is appended and nothing more is done. *Updated*, each batch goes through [`vocabscale update`](../book/own_data.md#when-the-list-of-names-grows), which tunes again on the saved features of the training photos.
+#
+# Before a batch, `vocabscale check` can tell what it will cost without any test image. It scores each training photo by a fit that did not see it, and counts those that the new names would take.
+
+# %% tags=["remove-input"]
+mean = story.groupby(["names", "method"], as_index=False).mean(numeric_only=True)
+shown = mean[["names", "method", "acc_universe", "acc_open", "capture"]]
+caption = "Accuracy on the tuned classes and on the others, both among all names, and capture, in percent."
+page.show(
+    shown.rename(columns=lambda c: LABELS.get(c, c.capitalize())), f"{caption} {source(halves)}"
+)
+if "checked" in mean:
+    checked = mean.dropna(subset="checked")[["names", "checked", "tested"]]
+    titles = ["Names after the batch", "Cost by check", "Cost on test images"]
+    page.show(
+        checked.set_axis(titles, axis=1), "What each batch costs the tuned classes, in points."
+    )
+if given.published:
+    page.say(
+        "## Synonyms\n\nA name that is another word for a class takes its images, and no margin can stop that. `vocabscale audit` lists plurals, and names whose embeddings are unusually close to a class's, so that you can make them [aliases](../book/own_data.md#synonyms). "
+        f"We tested it on the {synonyms.names} names that WordNet has for 150 classes of ImageNet, none of which had a part in choosing its thresholds. It flags {synonyms.flagged} pairs, and {synonyms.hits} of those are synonyms in WordNet. "
+        f"WordNet has {synonyms.true} such pairs in all, many of them Latin names or rare words.\n\n"
+        "## None of these\n\nA classifier has a best name for any image. `vocabscale predict --reject 5` gives no name to an image that fits its best name worse than all but 5% of the training photos fit theirs. "
+        "That promises a rate for your own classes only. The table also has the dataset's other classes, whose names are in the list, and strangers, which are DTD's textures. Among thousands of nouns, a stranger often does fit some name."
+    )
+    page.show(rejected, f"The percentage of images that are rejected. {source(halves)}")
+page.credits(*["WordNet"] * (bool(names) and not given.vocabulary), *["DTD"] * given.published)

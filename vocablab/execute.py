@@ -14,7 +14,7 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from vocablab.notebooks import assigned, given_parameters, source_file
+from vocablab.notebooks import assigned, given_parameters, source_file, source_text
 from vocabscale.errors import InputError
 from vocabtool.files.writing import replacing
 
@@ -32,7 +32,9 @@ log = logging.getLogger("vocabscale")
 def source_notebook(name: str) -> Any:
     path = source_file(name)
     try:
-        notebook = jupytext.read(path, fmt="py:percent" if path.suffix == ".py" else None)
+        notebook = jupytext.reads(
+            source_text(path), "py:percent" if path.suffix == ".py" else "ipynb"
+        )
     except UNREADABLE as error:
         raise InputError(f"{path} is not a notebook: {error}") from error
     notebook.metadata.pop("jupytext", None)

@@ -16,6 +16,7 @@ from vocabtool.files.table import read_text
 PACKAGE = Path(__file__).parent
 # A wheel has the sources inside the package; a checkout has them beside it.
 SOURCES = next(p for p in (PACKAGE / "notebooks", PACKAGE.parent / "notebooks") if p.is_dir())
+SHARED = PACKAGE / "shared_parameters.txt"
 # Other spellings that are accepted for a parameter.
 SPELLINGS = {"datasets": "dataset", "folder": "dataset", "draws": "groups", "backbones": "backbone"}
 
@@ -65,9 +66,23 @@ def assigned(code: str) -> list[str]:
     return [node.id for node in names if isinstance(node.ctx, ast.Store)]
 
 
+def source_text(path: Path) -> str:
+    """A source, with each line `# shared: NAME ...` replaced by those parameters' declarations.
+
+    So a parameter that several pages take has one name and one description.
+    """
+    lines = {line.split()[0]: line for line in SHARED.read_text("utf-8").splitlines()}
+
+    def declared(found: re.Match[str]) -> str:
+        refuse_unknown("shared parameter", found[1].split(), lines)
+        return "\n".join(lines[name] for name in found[1].split())
+
+    return re.sub(r"(?m)^# shared: (.*)$", declared, read_text(path))
+
+
 def tagged(path: Path, tag: str) -> str:
     """The code of a source's cells that have this tag."""
-    cells = re.split(r"(?m)^(?=# %%)", read_text(path))
+    cells = re.split(r"(?m)^(?=# %%)", source_text(path))
     return "".join(cell for cell in cells if re.match(rf'# %% tags=\[[^]]*"{tag}"', cell))
 
 

@@ -112,6 +112,11 @@ class Given(Shared, extra="allow"):
         """Whether this run follows the papers' own recipes, beside the searched steps."""
         return self.published or self.preset == "paper"
 
+    @property
+    def judged(self) -> bool:
+        """Whether this run is one that a page's verdicts are for."""
+        return self.replicates and not self.changed
+
 
 def read(variables: Mapping[str, Any], **usual: Any) -> Given:
     """The parameters among a notebook's `variables`.

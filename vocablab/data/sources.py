@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from vocabscale.backbones.models import BACKBONE
 from vocabscale.backbones.templates import TEMPLATE
 from vocabscale.errors import InputError
@@ -103,12 +105,11 @@ def _ucf101(root: Path) -> Images:
 
 @dataclass(frozen=True)
 class Source:
-    """A folder `<data>/<name>` of class folders is read first, and otherwise `official`."""
+    """What the book says of a dataset, and how it is cut and prompted."""
 
     title: str
     credit: str = ""
     where: str = ""  # to get it, if that is not plain from the credit
-    official: Callable[[Path], Images] | None = None
     tests: int = 0  # the size of its official test split, where it has one
     targets: int = 20  # the size of a group, where the dataset has no groups of its own
     unused: Sequence[str] = ()
@@ -117,77 +118,20 @@ class Source:
     renamed: dict[str, str] = field(default_factory=dict)
 
 
-# These classes of birds150 are not among the 525 names as spelled. Most have a twin there
-# (FLAMINGO, AMERICAN FLAMINGO).
-UNLISTED_BIRDS = (
-    "COUCHS KINGBIRD,CROWNED PIGEON,FLAMINGO,HORNBILL,PELICAN,RED THROATED BEE EATER,ROBIN,"
-    "SPOONBILL,STRAWBERRY FINCH,WESTERN MEADOWLARK"
-).split(",")
-IMAGENET = "https://image-net.org, as imagenet/train/<WordNet id>/ and imagenet/val/<WordNet id>/"
-SATELLITE_NAMES = {
-    "AnnualCrop": "Annual Crop Land",
-    "HerbaceousVegetation": "Herbaceous Vegetation Land",
-    "Highway": "Highway or Road",
-    "Industrial": "Industrial Buildings",
-    "Pasture": "Pasture Land",
-    "PermanentCrop": "Permanent Crop Land",
-    "Residential": "Residential Buildings",
-    "SeaLake": "Sea or Lake",
-}
-BREEDS, BIRDS = "in BREEDS' groups (Santurkar et al. 2021)", "Gerald Piosenka, on Kaggle"
 SOURCES = {
-    "cifar100": Source("CIFAR-100", "Krizhevsky 2009", official=_cifar100, tests=10_000),
-    "entity13": Source("Entity13", f"ImageNet, {BREEDS}", IMAGENET, partial(_breeds, "entity13")),
-    "living17": Source("Living17", f"ImageNet, {BREEDS}", IMAGENET, partial(_breeds, "living17")),
-    "tiny-entity13": Source("Tiny Entity13", f"Stanford CS231n's Tiny ImageNet, {BREEDS}"),
-    "birds150": Source("Birds", BIRDS, targets=25, unused=UNLISTED_BIRDS),
-    "birds525": Source("Birds-525", BIRDS, targets=25),
-    "birds385": Source("Other birds", BIRDS, targets=25),
-    "butterflies100": Source("Butterflies", f"{BIRDS}; further names from Stevens et al. 2024"),
-    "rare-species": Source("Rare Species", "Stevens et al. 2024", "imageomics/rare-species"),
-    "flowers102": Source(
-        "Flowers",
-        "Nilsback and Zisserman 2008",
-        official=partial(_official, "Flowers102", ("test", "train", "val")),
-        tests=6149,
-        template="a photo of a {}, a type of flower.",
-        renamed={"lotus lotus": "lotus"},
-    ),
-    "dtd": Source(
-        "DTD",
-        "Cimpoi et al. 2014",
-        official=partial(_official, "DTD", ("test", "train")),
-        tests=1880,
-        template="{} texture.",
-    ),
-    "eurosat": Source(
-        "EuroSAT",
-        "Helber et al. 2019",
-        "https://github.com/phelber/EuroSAT",
-        tests=8100,  # in CoOp's split
-        template="a centered satellite photo of {}.",
-        renamed=SATELLITE_NAMES,
-    ),
-    "pets": Source(
-        "Pets",
-        "Parkhi et al. 2012",
-        official=partial(_official, "OxfordIIITPet", ("test", "trainval")),
-        tests=3669,
-        template="a photo of a {}, a type of pet.",
-    ),
-    "cars": Source(
-        "Cars",
-        "Krause et al. 2013",
-        "Stanford Cars, as torchvision's stanford_cars/",
-        partial(_official, "StanfordCars", ("test", "train"), download=False),
-        tests=8041,
-    ),
-    "ucf101": Source(
-        "UCF101",
-        "Soomro et al. 2012",
-        "its makers, with a frame of each video as ucf101-frames/<class>/<video's name>.jpg",
-        _ucf101,
-    ),
+    name: Source(**facts)
+    for name, facts in yaml.safe_load(Path(__file__).with_name("sources.yml").read_bytes()).items()
+}
+# How to read a dataset in its authors' layout, if there is no folder `<data>/<name>` of classes.
+OFFICIAL: dict[str, Callable[[Path], Images]] = {
+    "cifar100": _cifar100,
+    "entity13": partial(_breeds, "entity13"),
+    "living17": partial(_breeds, "living17"),
+    "flowers102": partial(_official, "Flowers102", ("test", "train", "val")),
+    "dtd": partial(_official, "DTD", ("test", "train")),
+    "pets": partial(_official, "OxfordIIITPet", ("test", "trainval")),
+    "cars": partial(_official, "StanfordCars", ("test", "train"), download=False),
+    "ucf101": _ucf101,
 }
 
 
@@ -198,8 +142,8 @@ def find(name: str, root: Path) -> Images:
     if not (source or folder.is_dir()):
         raise InputError(f"{name} is neither a folder nor one of {', '.join(SOURCES)}.")
     try:
-        if source and source.official and not _has_classes(folder):
-            test, train, groups = source.official(root)
+        if name in OFFICIAL and not _has_classes(folder):
+            test, train, groups = OFFICIAL[name](root)
         else:
             test, train, groups = in_folder(folder)
     except (OSError, RuntimeError, InputError) as error:

@@ -325,3 +325,11 @@ def rounded(half_size: float | None, names: float = np.inf) -> str:
     if half_size > 100 * names:
         return f"over {rounded(100 * names)}*"
     return f"{float(f'{half_size:.2g}'):,.0f}" + "*" * bool(half_size > names)
+
+
+def constants(curves: pd.DataFrame) -> list[str]:
+    """Each curve's half size, with its exponent in brackets."""
+    return [
+        rounded(row.half_size, row.names) + (f" ({row.exponent:.2f})" if row.exponent > 0 else "")
+        for row in curves.itertuples()
+    ]

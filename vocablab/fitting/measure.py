@@ -105,13 +105,6 @@ def at_shares(curve: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: curve[name][last] for name in ("acc_universe", "acc_open", "capture")}
 
 
-def agrees(old: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
-    """For each pair of rows: are the losses within 0.002, and the other figures within 0.06?"""
-    difference = (new.select_dtypes("float") - old.select_dtypes("float")).abs()
-    limit = [0.002 if name.endswith("_loss") else 0.06 for name in difference]
-    return ~(difference > limit).any(axis=1)
-
-
 def _curves(task: Task, scores: Tensor, tests: Tests) -> dict[str, Any]:
     """Each curve, exact over all orders, and its standard deviation over some random ones."""
     groups, curves = Groups.of(scores, tests.label, tests.group), {}

@@ -10,16 +10,11 @@ from scipy.stats import betabinom
 from torch import Tensor
 from tqdm import tqdm
 
-from vocablab.data.datasets import loaded
 from vocablab.data.tasks import Task
 from vocablab.fitting.fits import about
-from vocabscale.backbones.names import prompt_words
-from vocabscale.backbones.templates import TEMPLATE
 from vocabscale.methods.problem import Problem
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.openness import accuracy, percent
-from vocabscale.words import distinct, key, synsets
-from vocabtool.classifier.lexicon import Lexicon
 from vocabtool.gated.gated import gated
 from vocabtool.gated.held_out import Method, folds
 from vocabtool.gated.margin import (
@@ -138,18 +133,3 @@ def measured_drops(
     keys = ["task", "method", "promised", "confident"]
     table = pd.DataFrame(rows, columns=[*keys, "shots", "measured", "over", "expected"])
     return table.groupby(keys, as_index=False).mean().round(2).astype({"shots": int})
-
-
-def synonym_counts(backbone: str, count: int) -> pd.DataFrame:
-    """The finder of synonyms on an even spread of ImageNet-1k's odd-numbered synsets."""
-    odd, model = synsets("imagenet")[1::2], loaded(backbone, None)
-    sets = odd[:: max(1, len(odd) // count)][:count]
-    heads = distinct(names[0] for names in sets)
-    words = heads + distinct((name for names in sets for name in names), heads)
-    text = model.encode_names(prompt_words(model, words))
-    pairs = Lexicon(template=TEMPLATE, open=words, text=text).synonyms(range(len(heads)))
-    found = {frozenset(key(words[column]) for column in pair) for pair in pairs}
-    true = {frozenset(map(key, (names[0], name))) for names in sets for name in names[1:]}
-    true = {pair for pair in true if len(pair) == 2}
-    counts = len(words), len(found), len(true), len(found & true)
-    return pd.DataFrame([counts], columns=["names", "flagged", "true", "hits"])

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from vocablab.data.datasets import loaded
 from vocablab.data.tasks import Task
 from vocablab.fitting.fits import model_title, tables
 from vocablab.fitting.recipes import Tuned, by_name, configured
@@ -113,3 +114,8 @@ def _save(folder: Path, backbone: str, kind: str, one: Search, value: float) -> 
     with replacing(file) as temporary:
         lines = ",\n".join(json.dumps(latest[name]) for name in sorted(latest))
         temporary.write_text(f"[\n{lines}\n]\n")
+
+
+def token_length(backbone: str) -> pd.DataFrame:
+    """The median length of a model's token embeddings, as a table that can be stored."""
+    return pd.DataFrame({"length": [loaded(backbone, None).text.token_length]})

@@ -3,6 +3,8 @@
 import html
 import math
 import re
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,6 +25,10 @@ LABELS = {
     "capture_at_drop": "Capture at a drop of 5",
     "adversarial": "Among V + S*",
     "adversarial_own": "Among V + own S*",
+    "all": "All images",
+    "top5": "In the top five",
+    "sure": "Captured and sure",
+    "weighted": "Weighted mean",
     "train_loss": "Loss on the shots",
     "ood": "OOD",
     "sc": "SC",
@@ -51,16 +57,24 @@ def listed(words: Any) -> str:
 def number(value: Any, decimals: int = 1, sign: str = "") -> str:
     """A cell's text. A number that is missing or infinite is a dash."""
     if isinstance(value, float) and math.isfinite(value):
+        if decimals < 0:  # so many significant digits
+            return f"{float(f'{value:.{-decimals}g}'):,.0f}"
         return f"{round(value, decimals) + 0:{sign},.{decimals}f}".replace("-", "−")
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "–" if isinstance(value, float) or value is None else str(value)
 
 
-def as_text(numbers: pd.DataFrame, decimals: int, sign: str = "") -> pd.DataFrame:
+def as_text(
+    numbers: pd.DataFrame, decimals: int | Mapping[str, int], sign: str = ""
+) -> pd.DataFrame:
     """A column `X` takes in the columns `X SD`, `X low` with `X high`, and `X quoted`."""
     forms = {("SD",): " ±\u00a0{}", ("low", "high"): " ({}\u00a0to\u00a0{})", ("quoted",): " [{}]"}
-    text = numbers.astype(object).map(number, decimals=decimals, sign=sign)
+    text = numbers.astype(object)
+    for name in text:
+        title = re.sub(" (SD|low|high|quoted)$", "", str(name))
+        places = decimals if isinstance(decimals, int) else decimals.get(title, 1)
+        text[name] = text[name].map(partial(number, decimals=places, sign=sign))
     for name in numbers:
         for endings, form in forms.items():
             parts = [f"{name} {ending}" for ending in endings]
@@ -81,15 +95,25 @@ def as_html(cells: pd.DataFrame, caption: str) -> HTML:
     )
 
 
-def source(rows: pd.DataFrame) -> str:
-    """A sentence on what some rows of fits were measured on."""
+def setting(rows: pd.DataFrame) -> str:
+    """The models and the data of some rows, such as "CLIP ViT-B/16 on CIFAR-100"."""
     datasets = rows.dataset.unique()
     data = listed(datasets) if len(datasets) < 6 else f"{len(datasets)} datasets"
+    return f"{listed(rows.model)} on {data}"
+
+
+def source(rows: pd.DataFrame) -> str:
+    """A sentence on what some rows of fits were measured on."""
     sets = rows.groupby("model").apply(lambda part: len(part.groupby(["dataset", "target"]))).max()
     text = (
-        f"Measured with {listed(rows.model)} on {data}, in {sets} {'set' if sets == 1 else 'sets'} "
+        f"Measured with {setting(rows)}, in {sets} {'set' if sets == 1 else 'sets'} "
         f"of {span(rows.targets)} targets among {span(rows.vocabulary)} names, with "
         f"{span(rows.shots)} shots a class and seed {listed(rows.seed)}."
     )
     towers = rows.tower.dropna() if "tower" in rows else []
     return f"{text} The towers ran on {listed(towers)}." if len(towers) else text
+
+
+def source_of_curves(curves: pd.DataFrame) -> str:
+    """The same sentence for rows that are curves of the law."""
+    return f"Measured with {setting(curves)}, among {span(curves.names)} open names."

@@ -5,6 +5,7 @@
 
 lost:
   text: With no tuning, CLIP loses accuracy when distractors join its vocabulary.
+  short: "Loss with no tuning"
   page: table_backbones
   source: Table 1
   metric: lost
@@ -13,6 +14,7 @@ lost:
   suite: main
 size:
   text: A larger model loses a little less to the distractors.
+  short: "Larger model"
   page: table_backbones
   source: Table 1
   metric: delta_s
@@ -21,6 +23,7 @@ size:
   figure: 1.4
 universe_names:
   text: Names are more stable when they are tuned against the whole universe.
+  short: "Universe, names: Acc-S"
   page: takeaway_universe
   source: Table 1
   metric: acc_s
@@ -30,6 +33,7 @@ universe_names:
   suite: main
 universe_context:
   text: A context is more stable when it is tuned against the whole universe.
+  short: "Universe, context: Acc-S"
   page: takeaway_universe
   source: Table 1
   metric: acc_s
@@ -39,6 +43,7 @@ universe_context:
   suite: main
 universe_extensible:
   text: Names are more extensible when they are tuned against the whole universe.
+  short: "Universe, names: Acc-E"
   page: takeaway_universe
   source: Table 1
   metric: acc_e
@@ -48,6 +53,7 @@ universe_extensible:
   suite: main
 names_closed:
   text: Against the universe, tuned names are more accurate among the targets than a tuned context.
+  short: "Names or context: Acc-C"
   page: takeaway_names
   source: Table 1
   metric: acc_c
@@ -57,6 +63,7 @@ names_closed:
   suite: main
 names_stable:
   text: Against the universe, tuned names are more stable than a tuned context.
+  short: "Names or context: Acc-S"
   page: takeaway_names
   source: Table 1
   metric: acc_s
@@ -66,6 +73,7 @@ names_stable:
   suite: main
 names_extensible:
   text: Against the universe, tuned names are more extensible than a tuned context.
+  short: "Names or context: Acc-E"
   page: takeaway_names
   source: Table 1
   metric: acc_e
@@ -75,6 +83,7 @@ names_extensible:
   suite: main
 orthogonal_stable:
   text: The orthogonality term makes tuned names more stable.
+  short: "Orthogonality: Acc-S"
   page: takeaway_names
   source: Table 1
   metric: acc_s
@@ -84,6 +93,7 @@ orthogonal_stable:
   suite: main
 orthogonal_extensible:
   text: The orthogonality term makes tuned names more extensible.
+  short: "Orthogonality: Acc-E"
   page: takeaway_names
   source: Table 1
   metric: acc_e
@@ -93,6 +103,7 @@ orthogonal_extensible:
   suite: main
 gap:
   text: Names that are tuned by both takeaways lose less to distractors than the untuned model.
+  short: "Both takeaways"
   page: table_openness
   source: Table 1
   metric: delta_s
@@ -142,6 +153,7 @@ adapter_universe:
   suite: main
 adversarial_adapter:
   text: On an adversarial vocabulary, SVFT beats CLIP-Adapter that was trained with all names.
+  short: "SVFT over CLIP-Adapter"
   page: curves_fine_grained
   source: Section 6.2
   metric: adversarial
@@ -151,6 +163,7 @@ adversarial_adapter:
   suite: main
 adversarial_maple:
   text: On an adversarial vocabulary, SVFT beats MaPLe that was trained with all names.
+  short: "SVFT over MaPLe"
   page: curves_fine_grained
   source: Section 6.2
   metric: adversarial
@@ -176,6 +189,7 @@ asymmetry:
   suite: hard
 gtma_gain:
   text: GTMA raises the accuracy on unfamiliar classes by 15 points or more over the untuned model.
+  short: "GTMA over zero-shot"
   page: table_gtma_few_shot
   source: GTMA, Abstract
   metric: ood
@@ -185,6 +199,7 @@ gtma_gain:
   suite: hard
 gtma_open:
   text: Among all names, GTMA is more accurate than the few-shot baselines.
+  short: "GTMA over its rivals"
   page: table_gtma_few_shot
   source: GTMA, Table 1
   metric: open
@@ -210,6 +225,7 @@ gtma_leads:
   suite: shots
 unlabelled_gain:
   text: With unlabelled images, GTMA is more accurate than the untuned model.
+  short: "No labels, over zero-shot"
   page: table_gtma_zero_shot
   source: GTMA, Table 2
   metric: acc_c
@@ -219,6 +235,7 @@ unlabelled_gain:
   suite: unlabelled
 unlabelled_best:
   text: With unlabelled images, GTMA is more accurate than TransCLIP and FSNL.
+  short: "No labels, over its rivals"
   page: table_gtma_zero_shot
   source: GTMA, Table 2
   metric: acc_c
@@ -228,6 +245,7 @@ unlabelled_best:
   suite: unlabelled
 optimisation:
   text: Optimising the pseudo-word raises GTMA's accuracy among all names.
+  short: "GTMA's optimisation"
   page: ablation_gtma
   source: GTMA, Table 3
   metric: open
@@ -237,6 +255,7 @@ optimisation:
   suite: hard
 purification:
   text: Purifying the anchor raises GTMA's accuracy among all names.
+  short: "GTMA's purification"
   page: ablation_gtma
   source: GTMA, Table 3
   metric: open
@@ -246,6 +265,7 @@ purification:
   suite: hard
 adaptive:
   text: The adaptive step size raises GTMA's accuracy among all names.
+  short: "GTMA's adaptive step"
   page: ablation_gtma
   source: GTMA, Table 3
   metric: open
@@ -255,6 +275,7 @@ adaptive:
   suite: hard
 regulariser:
   text: The regulariser raises GTMA's accuracy among all names.
+  short: "GTMA's regulariser"
   page: ablation_gtma
   source: GTMA, Table 3
   metric: open

@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from vocablab.fitting.recipes import BY_PAPER, BY_SEARCH
 from vocablab.showing.cells import LABELS
 from vocablab.showing.summary import gain, interval
 
@@ -35,7 +36,16 @@ COLOURS = {
     "GTMA, from the name": "#d9434e",
     "Gated": "#b04fc4",
 }
-SPARE = [BLUE, GREEN, PURPLE, PINK, "#c9930a", "#8a8f98"]  # for what is not one of those methods
+SPARE = [
+    BLUE,
+    GREEN,
+    PURPLE,
+    PINK,
+    "#c9930a",
+    "#19a7c4",
+    ORANGE,
+    "#7f9a1c",
+]  # for what is not one of those methods
 WIDTH = 5.2  # inches
 matplotlib.style.use(Path(__file__).with_name("book.mplstyle"))
 
@@ -118,7 +128,7 @@ def lines(
     for axes, (title, part) in zip(each, parts.items(), strict=True):
         for name, points in part.groupby(hue, sort=False):
             mean = points.groupby(x)[y].mean()
-            axes.plot(mean, color=colours[name], linewidth=1.7)
+            axes.plot(mean, "o-" if len(mean) < 7 else "-", color=colours[name], lw=1.7, ms=3.5)
             ends[axes][name] = mean.index[-1], mean.iloc[-1]
         axes.set(title=plain(title), ylabel=ylabel)
         if log:
@@ -130,11 +140,19 @@ def lines(
 
 
 def differences(
-    rows: pd.DataFrame, against: str, metrics: Sequence[str], quoted: pd.DataFrame | None = None
+    rows: pd.DataFrame,
+    against: str,
+    metrics: Sequence[str],
+    quoted: pd.DataFrame | None = None,
+    split: str = "recipe",
 ) -> Figure:
-    """Each method's paired difference from one, with its 95% interval. A cross is the paper's."""
+    """Each method's paired difference from one, with its 95% interval. A cross is the paper's.
+
+    Each value of the column `split` has a mark of its own.
+    """
     names = [name for name in rows.method.unique() if name != against]
-    recipes = dict(list(rows.groupby("recipe", sort=False)))
+    recipes = dict(list(rows.groupby(split, sort=False)))
+    colours = colours_of(names)
     height = 0.7 + 0.14 * len(names) * (1 + len(recipes))
     figure, each = panels(len(metrics), height, min(2, len(metrics)), sharex=True, sharey=True)
     papers = None if quoted is None else quoted[quoted.index.isin(rows.dataset, "dataset")]
@@ -142,10 +160,10 @@ def differences(
         for number, (recipe, part) in enumerate(recipes.items()):
             for place, name in enumerate(names):
                 mean, low, high = interval(gain(part, name, against, metric))
-                y, colour = place + 0.3 * number - 0.15 * (len(recipes) - 1), COLOURS.get(name, INK)
-                axes.plot([low, high], [y, y], color=colour)
-                axes.plot(mean, y, "o", color=colour, mfc=PAPER if number else colour, ms=5)
-            axes.plot([], "o", color=INK, mfc=PAPER if number else INK, ms=5, label=recipe)
+                y = place + 0.25 * (number - (len(recipes) - 1) / 2)
+                axes.plot([low, high], [y, y], color=colours[name])
+                axes.plot(mean, y, color=colours[name], **_mark(number))
+            axes.plot([], color=INK, label=plain(recipe), **_mark(number))
         if papers is not None and metric in papers:
             theirs = papers[metric].groupby("method").mean().reindex([against, *names]).to_numpy()
             axes.plot(theirs[1:] - theirs[0], range(len(names)), "x", color=INK, label="The paper")
@@ -156,3 +174,28 @@ def differences(
     if len(recipes) > 1:
         figure.legend(*each[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
+
+
+def effects(claims: pd.DataFrame, labels: Sequence[str]) -> Figure:
+    """For each row of the scorecard that has a label, the paper's effect beside ours."""
+    shown = [(number, label) for number, label in enumerate(labels) if label]
+    figure, (axes,) = panels(height=0.9 + 0.24 * len(shown))
+    rows, places = claims.iloc[[number for number, _ in shown]], np.arange(len(shown))
+    for number, (column, title) in enumerate({"Ours": BY_PAPER, BY_SEARCH: BY_SEARCH}.items()):
+        mean, low, high = (rows[column + end].astype(float) for end in ("", " low", " high"))
+        y, colour = places + 0.3 * number - 0.15, SPARE[number]
+        axes.hlines(y, low, high, color=colour)
+        axes.plot(mean, y, color=colour, label=f"Ours, {title.lower()}", **_mark(number))
+    axes.plot(rows.Paper.astype(float), places, "x", color=INK, label="The paper")
+    axes.axvline(0, color=INK, linewidth=0.7)
+    axes.set_xscale("symlog", linthresh=5, linscale=1)
+    axes.set_xticks([-20, -5, 0, 2, 5, 20], ["−20", "−5", "0", "2", "5", "20"])
+    axes.set(xlabel="Effect (points), compressed beyond 5", ylim=(len(shown) - 0.4, -0.6))
+    axes.set_yticks(places, [f"{number + 1}. {label}" for number, label in shown], fontsize=9)
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def _mark(number: int) -> dict[str, Any]:
+    hollow = {"markerfacecolor": PAPER} if number else {}
+    return {"marker": "oos"[number % 3], "markersize": 4.5, "linestyle": "", **hollow}

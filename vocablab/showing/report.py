@@ -1,7 +1,7 @@
 """What a page shows: its answer, its tables and its verdicts, all computed from its rows."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,7 +15,7 @@ from vocablab.fitting.own import own_methods
 from vocablab.fitting.recipes import BY_PAPER, BY_SEARCH
 from vocablab.parameters import Given
 from vocablab.showing import plots
-from vocablab.showing.cells import LABELS, as_html, as_text, number, source
+from vocablab.showing.cells import LABELS, as_html, as_text, number, quote, setting, source
 from vocablab.showing.export import write_csv, write_latex
 from vocablab.showing.summary import SAMPLE, gain, interval, means
 from vocablab.showing.verdicts import CLAIMS, VERDICTS, deciding
@@ -42,8 +42,10 @@ class Page:
     def say(self, text: str) -> None:
         display(Markdown(text))
 
-    def answer(self, text: str) -> None:
-        """The page's first sentences, unless they are about fits that were left out."""
+    def answer(self, text: str, rows: pd.DataFrame | None = None) -> None:
+        """The page's first sentences, which go on from the model and the data of any `rows`."""
+        if rows is not None:
+            text = f"For {quote(setting(rows))}, {text}"
         if any("figures" in row and "device" not in row for row in self.given.ledger.used.values()):
             text = (
                 "This page leaves out the methods that need a text tower. To have them, name the "
@@ -93,9 +95,10 @@ class Page:
         caption: str,
         *,
         key: str = "",
-        decimals: int = 1,
+        decimals: int | Mapping[str, int] = 1,
         sign: str = "",
         metadata: Any = None,
+        links: Mapping[str, str] | None = None,
     ) -> None:
         """Any table of numbers and texts, without its index. `key` glues it for other pages."""
         text = as_text(numbers, decimals, sign)
@@ -103,7 +106,7 @@ class Page:
         if self.given.export:
             write_csv(numbers, self.given.export / f"{self.name}-table-{self.tables}.csv")
             write_latex(text, caption, self.given.export / f"{self.name}-table-{self.tables}.tex")
-        cells = text.map(lambda cell: _marked(cell) if cell in VERDICTS else html.escape(cell))
+        cells = text.map(_marked, links=links or {})
         if key:
             glue(key, as_html(cells, caption))
         else:
@@ -119,19 +122,22 @@ class Page:
         quoted: pd.DataFrame | None = None,
         **options: Any,
     ) -> None:
-        """Each method's means and deviations, beside any `quoted` figures for its dataset."""
+        """Each method's means and deviations, beside any `quoted` figures for its dataset.
+
+        A column `paper` gives the names under which the methods are quoted, if those differ.
+        """
         if rows.empty or (rows := rows.dropna(subset=list(metrics), how="all")).empty:
             return
         by = [*_varying(rows, by), *by]
         by_set = means(rows, list(dict.fromkeys([*by, *SAMPLE]))).reset_index()
         several = by_set.duplicated(by).any()
         grouped = (by_set if several else rows).groupby(by, sort=False)
-        labels = grouped.head(1).reset_index(drop=True)
+        labels = rows.groupby(by, sort=False).head(1).reset_index(drop=True)
         numbers = labels[by].rename(columns=str.capitalize)
         one_dataset = "dataset" in by or rows.dataset.nunique() == 1
-        papers = pd.DataFrame()
+        papers, theirs = pd.DataFrame(), "paper" if "paper" in rows else "method"
         if quoted is not None and one_dataset:
-            papers = quoted.reindex(pd.MultiIndex.from_frame(labels[["dataset", "method"]]))
+            papers = quoted.reindex(pd.MultiIndex.from_frame(labels[["dataset", theirs]]))
         for metric in metrics:
             label = LABELS.get(metric, metric)
             numbers[label] = grouped[metric].mean().to_numpy()
@@ -166,7 +172,7 @@ class Page:
 
     def verdicts(self, rows: pd.DataFrame) -> None:
         """The verdicts on the page's claims, which the scorecard repeats. A variation has none."""
-        if self.given.changed or self.given.preset not in ("book", "paper"):
+        if not self.given.judged:
             return
         claims, evidence = [], []
         for claim in (claim for claim in CLAIMS.values() if claim.page == self.name):
@@ -218,8 +224,13 @@ def _about(line: Any) -> str:
     return f"{LABELS[CLAIMS[line.key].metric]} of {line.better}{against}{protocol}"
 
 
-def _marked(verdict: str) -> str:
-    return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
+def _marked(cell: str, links: Mapping[str, str]) -> str:
+    """A cell's text as HTML."""
+    if cell in VERDICTS:
+        return f'<span class="verdict {cell.replace(" ", "-")}">{cell}</span>'
+    return (
+        f'<a href="{links[cell]}">{html.escape(cell)}</a>' if cell in links else html.escape(cell)
+    )
 
 
 def _varying(rows: pd.DataFrame, shown: Sequence[str]) -> list[str]:

@@ -19,6 +19,7 @@ LEAST_GAIN = 0.5  # points; it stands for the paper's figure where the paper giv
 class Claim:
     key: str
     text: str
+    short: str = ""  # its label in the scorecard's plot
     page: str
     source: str
     metric: str
@@ -84,10 +85,23 @@ def deciding(comparisons: pd.DataFrame) -> pd.Series:
     return worst.iloc[-1]
 
 
-def datasets_won(comparisons: pd.DataFrame) -> pd.Series:
-    """Flags the datasets on which the deciding reading is ahead in every comparison."""
-    reading = comparisons[comparisons.better == deciding(comparisons).better]
-    return pd.concat(list(reading.on_side), axis=1).all(axis=1)
+def carried_over(claim: Claim, rows: pd.DataFrame) -> dict[str, Any]:
+    """The deciding figure on each model, with a dataset as the sample, and where the claim holds.
+
+    It holds on a model if that interval is on its side. It holds on a dataset of the first model if
+    the deciding reading's mean is on its side in every comparison.
+    """
+    found = {m: claim.comparisons(part, True) for m, part in rows.groupby("model", sort=False)}
+    decided = {model: deciding(comparisons) for model, comparisons in found.items()}
+    cells: dict[str, Any] = {}
+    for model, line in decided.items():
+        cells |= {model: line["mean"], f"{model} low": line.low, f"{model} high": line.high}
+    lead = found[rows.model.iloc[0]]
+    reading = lead[lead.better == deciding(lead).better]
+    datasets = pd.concat(list(reading.on_side), axis=1).all(axis=1)
+    models = sum(line.verdict in (SMALLER, REPLICATES) for line in decided.values())
+    counts = f"{datasets.sum()} of {len(datasets)}", f"{models} of {len(found)}"
+    return cells | {"Datasets": counts[0], "Models": counts[1]}
 
 
 _LISTED = yaml.safe_load(Path(__file__).with_name("claims.yml").read_bytes())

@@ -18,30 +18,7 @@ from vocabtool.tables import LEAST_COST, not_covered, with_interval
 ILLUSTRATED = 100  # names that are shown with photos
 PHOTOS = 6  # for each of them
 HEADER = ("kind", "name", "points", "classes")
-PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Vocabulary audit</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<style>
-:root {{ color-scheme: light dark; font: 1rem/1.5 system-ui }}
-body {{ max-width: 64rem; margin: auto; padding: 1rem; overflow-wrap: anywhere }}
-table {{ border-collapse: collapse; width: 100% }}
-th, td {{ border-top: 1px solid gray; padding: .4rem; text-align: left; vertical-align: top }}
-th, td:nth-child(2) {{ white-space: nowrap }}
-th:first-child {{ width: 40% }}
-img {{ max-width: 100% }}
-</style>
-<h1>Vocabulary audit</h1>
-<p>{subject}</p>
-<p>Of {images} images of its classes, {closed} are named right among the classes alone, and
-{among_all} among all names. Each figure has its 90% interval. The names below take the
-difference. {not_covered}</p>
-<h2>Names that take images</h2>
-<p>A point is one percent of those images. A lost image is shared equally among the names that
-outscore its class. Names that cost under {least} points are left out.</p>
-<table><tr><th>Name<th>Points<th>Taken from{rows}</table>
-<h2>Likely synonyms</h2>
-<ul>{pairs}</ul>
-</html>
-"""
+PAGE = Path(__file__).with_name("audit.html").read_text("utf-8")
 
 
 def check_destination(path: StrPath | None) -> None:
