@@ -4,19 +4,18 @@ INSTALLED := .venv/installed
 
 # Images and name lists that are not shipped. Only `shipped`, `fits`, `gpu` and a few checks read them.
 export VOCABSCALE_DATA ?= $(abspath ../shared/data)
-D := $(VOCABSCALE_DATA)
 
 # A thread that waits for another must not spin on a core that the other needs.
 export OMP_WAIT_POLICY ?= PASSIVE
 
 NOTEBOOKS := $(basename $(notdir $(wildcard notebooks/*.py)))
-QUICK := worked_example scaling_law svft
+QUICK := worked_example table_backbones svft
 # `recompute` is what `make book` executes.
 CHECKED := $(filter-out $(QUICK) recompute,$(NOTEBOOKS))
 # Two files at a time, on one thread each, finish sooner than one at a time on two.
 ONE_THREAD := OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1
-# The cache starts empty, so that no stored feature answers for a computation under check.
-NBVAL := $(ONE_THREAD) VOCABSCALE_CACHE=$$(mktemp -d) \
+# The cache and the folder of fits start empty, so that nothing of a reader's answers for the book.
+NBVAL := $(ONE_THREAD) VOCABSCALE_CACHE=$$(mktemp -d) VOCABSCALE_RESULTS=$$(mktemp -d) \
 	$(BIN)/pytest --nbval --nbval-kernel-startup-timeout 300 -n 2 --dist loadfile
 publish = $(BIN)/vocabscale run $(1) --out notebooks/$(1).ipynb
 
@@ -54,25 +53,28 @@ reproduce: $(INSTALLED)
 PRESET ?= book
 WORKERS ?= 2
 fits: $(INSTALLED)
-	$(BIN)/vocabscale fit -p preset $(PRESET) -p workers $(WORKERS) -p results vocablab/results
-	mv vocablab/results/settings.*.json vocabscale/searched/
+	$(ONE_THREAD) $(BIN)/vocabscale fit -p preset $(PRESET) -p workers $(WORKERS) -p results vocablab/results
+	mv vocablab/results/settings.*.json vocabscale/methods/searched/
 
 SIGLIP := google/siglip-base-patch16-224
-MODELS := $(SIGLIP) google/siglip2-base-patch16-224
-SETS := cifar100 tiny-entity13 birds150 butterflies100 flowers102 dtd eurosat
-birds150 := --vocabulary $(D)/names/birds525.txt
-butterflies100 := --vocabulary $(D)/names/rare-species.csv --column scientific_name
-ship = $(BIN)/vocabscale encode $(D)/$(1) $($(1)) --backbone $(2) --quantise \
-	--out vocablab/embeddings/$(1).$(subst /,--,$(2)).npz
+SUITE := cifar100 tiny-entity13 birds150 butterflies100 flowers102 dtd eurosat wordnet
+ship = $(BIN)/python -m vocablab.data.ship $(VOCABSCALE_DATA)
 # A stored fit's key holds a hash of these files, so new ones need `make fits` again.
 shipped: $(INSTALLED)
-	$(foreach model,$(MODELS),$(foreach set,$(SETS),$(call ship,$(set),$(model)) &&)) true
-	$(BIN)/python -m vocablab.embeddings
+	$(ship) ViT-B/32 cifar100
+	$(ship) ViT-B/16 $(SUITE) pets cars birds525
+	$(ship) $(SIGLIP) $(SUITE) pets cars
+	$(ship) google/siglip2-base-patch16-224 $(SUITE)
+	for model in ViT-B-16-quickgelu/openai $(SIGLIP); do \
+		$(BIN)/vocabscale encode $(VOCABSCALE_DATA)/birds385 --backbone $$model --quantise \
+			--vocabulary $(VOCABSCALE_DATA)/names/birds525.txt \
+			--out vocablab/embeddings/birds385.$$(echo $$model | sed s,/,--,).npz || exit; \
+	done
 
 gpu: $(INSTALLED)
 	$(BIN)/python -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'No CUDA device.')"
 	$(BIN)/pytest tests/test_device.py
-	$(BIN)/python -m vocablab.benchmarks.gpu
+	$(BIN)/python -m vocablab.benchmark gpu
 
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -2,7 +2,7 @@
 # # Do the findings carry over to other data and models?
 
 # %% tags=["parameters"]
-# shared: preset backbone dataset groups targets shots seed seeds epochs lr data device workers scheduler results refit export
+# shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
 from vocablab.data import suite

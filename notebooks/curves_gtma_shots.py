@@ -23,7 +23,7 @@ from vocablab.fitting.experiments import searched_step
 from vocablab.showing import LABELS, Page, first, plots
 
 page, main = Page(given, "curves_gtma_shots"), first(rows, "recipe")
-mean = main.pivot_table("ood", "shots", "method")
+mean = main.groupby(["shots", "method"]).ood.mean().unstack()
 few, many = mean.iloc[0], mean.iloc[-1]
 page.answer(
     f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the badly named classes from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading. "

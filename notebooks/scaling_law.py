@@ -107,5 +107,8 @@ page.say(
 # %% tags=["figure"] mystnb={"figure": {"caption": "The curve on which the law's gap is largest."}, "image": {"alt": "An exact curve of the share that survives, and the law's fit, which misses it."}}
 page.plot(law_plots.one_fit(laws.points(worst)), "worst")
 
+# %% tags=["remove-cell"]
+page.plot(law_plots.one_fit(laws.points(rows[:1])), "example")  # for the chapter on the law
+
 # %% tags=["remove-input"]
 page.credits(*misses.get("dataset", rows.dataset), *rows.list)

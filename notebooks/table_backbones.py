@@ -41,7 +41,8 @@ page.answer(
 # *Zero-shot* puts each name into the one prompt "a photo of a {name}." The *prompt ensemble* averages a name's embeddings over the 18 prompts that CLIP's authors wrote for this dataset.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "Both sizes of CLIP on CIFAR-100, with no tuning. Each curve is the exact mean over all orders of the groups, and over the 20 choices of targets."}, "image": {"alt": "Accuracy falls with the number of names for both models, and the larger model stays above the smaller."}}
-stable = curves(untuned.assign(method=untuned.model)).query("curve == 'Stability'")
+shown = pd.concat([untuned.assign(method=untuned.model), page.only(rows, [])])
+stable = curves(shown).query("curve == 'Stability'")
 page.plot(plots.lines(stable, "names", "accuracy", "Names in the vocabulary"))
 
 # %% tags=["remove-input"]

@@ -37,6 +37,7 @@ from vocablab.showing import Page, first, gain, means, plots, source
 from vocablab.showing.summary import interval
 
 page, main = Page(given, "which_method"), first(points)
+points = pd.concat([points, page.only(rows, []).eval("all = open")], ignore_index=True)
 ours, plain, matched = (means(main).loc[name] for name in (DEFAULT, "Zero-shot", MATCHED))
 page.answer(
     f"the default of `vocabscale tune` names {ours.acc_universe:.1f}% of the targets' images rightly among all names. Zero-shot names {plain.acc_universe:.1f}%, or {matched.acc_universe:.1f}% if it may capture as many other images as the default does. "

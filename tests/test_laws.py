@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from test_notebooks import check_page, execute
+from test_notebooks import execute
 
-from vocablab.fitting import laws
 from vocablab.data import splits
 from vocablab.data.datasets import Dataset
+from vocablab.fitting import laws
 from vocablab.parameters import read
+from vocabscale import InputError
 from vocabscale.methods.zero_shot import zero_shot
 
-PAGES = ["scaling_law", "law_causes", "law_form", "forecast"]
+PAGES = ["scaling_law", "law_causes", "forecast"]
 
 
 def write(path, names, classes=12):
@@ -80,17 +81,17 @@ def test_a_readers_names_give_an_exported_curve_of_all_their_images(tmp_path):
     names = [f"kind {i}x" for i in range(200)]
     dataset, scores, label = with_further(tmp_path, names[:12], names[12:], 12)
     files = {"dataset": dataset.name, "vocabulary": str(dataset.listed), "results": tmp_path}
-    _, text = execute("scaling_law", **files, export=tmp_path)
-    curve = pd.read_csv(tmp_path / "curve.csv").set_index("size").accuracy
+    _, text = execute(
+        "scaling_law", **files, export=tmp_path, model_name="Mine-B", data_name="Toys"
+    )
+    assert "{Mine-{}B} & {Toys}" in (tmp_path / "scaling_law-table-1.tex").read_text("utf-8")
+    curve = pd.read_csv(tmp_path / "scaling_law-curve.csv").set_index("size").accuracy
     assert curve[188] == pytest.approx(100 * np.mean(scores.argmax(1) == label), abs=0.01)
-    assert (tmp_path / "figure-2.pdf").exists() and "CIFAR" not in text
+    assert (tmp_path / "scaling_law-figure-2.pdf").exists() and "CIFAR" not in text
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_file_with_no_open_names_lends_half_of_its_classes(tmp_path, page):
+def test_a_file_with_no_open_names_is_refused_and_not_halved(tmp_path, page):
     write(tmp_path / "own.npz", [f"kind {i}x" for i in range(12)])
-    check_page(page, execute(page, dataset=str(tmp_path / "own.npz"), results=tmp_path)[1])
-
-
-def test_the_forecasts_smoke_preset(tmp_path):
-    check_page("forecast", execute("forecast", preset="smoke", results=tmp_path)[1])
+    with pytest.raises(InputError, match="Every name in .* has images.*`vocabulary`"):
+        execute(page, dataset=str(tmp_path / "own.npz"), results=tmp_path)

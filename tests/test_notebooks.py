@@ -1,4 +1,4 @@
-"""Every notebook runs under the smoke and paper presets, and nbval fails on a wrong number."""
+"""Every notebook runs under other parameters, and nbval fails on a wrong number."""
 
 import json
 import pickle
@@ -6,44 +6,38 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
-import matplotlib
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import torchvision
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+from serving import blotted
 from timm.data import ImageNetInfo
 
-from vocablab.data import datasets
-from vocablab.data.breeds import BREEDS
+from vocablab.data.miniature import miniature
 from vocablab.data.sources import shipped
 from vocablab.execute import source_notebook
-from vocablab.data.miniature import miniature
-from vocablab.notebooks import assigned, tagged
-from vocablab.parameters import LAION, OPENAI
+from vocablab.notebooks import SPELLINGS, assigned, tagged
+from vocablab.showing.verdicts import CLAIMS
 from vocabscale import InputError
 from vocabtool.files.embeddings import Embeddings
 
-matplotlib.use("agg")
 ROOT = Path(__file__).parents[1]
 SOURCES = {path.stem: path for path in sorted(ROOT.glob("notebooks/*.py"))}
 EXPERIMENTS = [
     n for n, path in SOURCES.items() if "workers" in assigned(tagged(path, "parameters"))
 ]
 WORDS = "ant bee cat dog eel fox gnu hen ibis jay".split()
-# The backbones that each notebook's paper preset must ask for.
-PAPER = {
-    **dict.fromkeys("scaling_law svft takeaway_universe takeaway_names".split(), {OPENAI}),
-    **dict.fromkeys("table_openness reduced_size".split(), {OPENAI}),
-    **dict.fromkeys("ablation_selector ablation_svft".split(), {LAION}),
-    **dict.fromkeys("table_gtma_few_shot table_gtma_zero_shot ablation_gtma".split(), {LAION}),
-    **dict.fromkeys("curves_gtma_shots modal_asymmetry frontier".split(), {LAION}),
-    "curves_fine_grained": {OPENAI, LAION},
-    "table_backbones": {OPENAI, "RN101-quickgelu/openai", "ViT-B-32-quickgelu/openai"},
-}
+MINE = "def fit(problem):\n    return problem.scorer(problem.text[: problem.targets])\n"
+
+
+def taking(parameter):
+    return [n for n, path in SOURCES.items() if parameter in assigned(tagged(path, "parameters"))]
 
 
 def execute(name, **parameters):
@@ -55,7 +49,11 @@ def execute(name, **parameters):
             if cell.cell_type == "code":
                 exec(compile(cell.source, name, "exec"), scope)
                 if "parameters" in cell.metadata.get("tags", ()):
-                    scope |= {key: value for key, value in parameters.items() if key in scope}
+                    scope |= {
+                        key: value
+                        for key, value in parameters.items()
+                        if key in (*scope, "dry_run")
+                    }
     kinds = ("text/markdown", "text/html")
     return scope, "\n".join(out.data.get(kind, "") for out in shown.outputs for kind in kinds)
 
@@ -63,15 +61,45 @@ def execute(name, **parameters):
 def check_page(name, text):
     assert text.startswith("**") and "<table" in text, "a page opens with its answer"
     assert not re.search(r"\bnan\b|\{glue", text, re.IGNORECASE)
-    assert ('class="verdict' in text) == ("## Verdict" in SOURCES[name].read_text("utf-8"))
+    assert 'class="verdict' not in text, "a variation prints no verdict"
 
 
-# `make book` and nbval execute the two pages that refit, which have no smaller form.
-@pytest.mark.parametrize("name", sorted({*EXPERIMENTS, "scaling_law"} - {"recompute", "refit"}))
-def test_the_smoke_preset(tmp_path_factory, name):
-    scope, text = execute(name, preset="smoke", results=tmp_path_factory.getbasetemp() / "rows")
-    check_page(name, text)
-    assert "stitched" not in text
+# `make book` and nbval execute `recompute`, which has no smaller form.
+@pytest.mark.parametrize("name", sorted(set(EXPERIMENTS) - {"recompute"}))
+def test_the_smoke_preset_has_a_readers_method_in_its_tables_and_figures(tmp_path, name):
+    (file := tmp_path / "mine.py").write_text(MINE)
+    options = {"results": tmp_path.parent / "rows", "export": tmp_path}
+    check_page(name, execute(name, preset="smoke", methods=f"Quux={file}:fit", **options)[1])
+    assert all(path.name.startswith(f"{name}-") for path in tmp_path.glob("*.[ctp][sed][vxf]"))
+    if name in taking("methods"):
+        assert "Quux" in set(pd.read_csv(tmp_path / f"{name}-rows.csv").method)
+        assert "Quux" in (tmp_path / f"{name}-table-1.tex").read_text("utf-8")
+        for figure in tmp_path.glob("*.pdf"):
+            assert "Quux" in figure.with_suffix(".svg").read_text("utf-8")
+
+
+def test_one_thing_has_one_name_on_every_page():
+    assert [name for name in SPELLINGS if taking(name)] == ["folder"] and taking("folder") == [
+        "scorecard"
+    ]
+    assert set(taking("groups")) - set(taking("targets")) == {"recompute", "settings"}
+
+
+JUDGED = sorted({claim.page for claim in CLAIMS.values()})
+
+
+@pytest.mark.parametrize("name", [*JUDGED, "baselines"])
+def test_the_paper_preset_is_the_run_that_gives_the_published_verdicts(name):
+    def verdicts(text):
+        return re.findall(r'class="verdict ([\w-]+)"', text)
+
+    scope, text = execute(name, preset="paper", dry_run=True)
+    executed = json.loads((ROOT / f"notebooks/{name}.ipynb").read_bytes())
+    outputs = [out for cell in executed["cells"] for out in cell.get("outputs", ())]
+    assert verdicts(text) == verdicts(
+        "".join("".join(o["data"].get("text/html", "")) for o in outputs)
+    )
+    assert not scope["given"].ledger.computed
 
 
 @pytest.fixture(scope="module")
@@ -86,44 +114,38 @@ def data(tmp_path_factory):
         (cifar / split).write_bytes(
             pickle.dumps({"data": pixels, "fine_labels": [*range(100)] * 2})
         )
-        for name in ["birds525", "dtd", "eurosat", "flowers102", "pets", "cars", "ucf101"]:
-            miniature(root / name / split, WORDS, 2, seed=len(split))
-    miniature(root / "rare-species", WORDS, 4)
-    numbers = {n for groups in BREEDS.values() for group in groups.values() for n in group}
+    breeds = json.loads((ROOT / "vocablab/data/breeds.json").read_bytes())
+    numbers = {n for groups in breeds.values() for group in groups.values() for n in group}
     for split in ("train", "val"):
         miniature(root / "imagenet" / split, [ImageNetInfo().label_names()[n] for n in numbers], 1)
-    (root / "concepts.txt").write_text("\n".join(WORDS[:5]))
     return root
 
 
-@pytest.mark.parametrize("name", PAPER)
-def test_the_paper_preset_on_miniature_data(monkeypatch, clip, data, name):
-    asked = set()
-    monkeypatch.setattr(datasets, "loaded", lambda name, _: asked.add(name) or clip)
-    monkeypatch.setattr(datasets.Dataset, "file", None)  # the stand-in's name is not the one asked
+@pytest.mark.parametrize("dataset", ["cifar100", "entity13", "living17"])
+def test_table_1_runs_on_its_datasets_in_their_own_layouts(monkeypatch, tiny, data, dataset):
     monkeypatch.setattr(torchvision.datasets.cifar, "check_integrity", lambda *_: True)
-    sizes = {"epochs": 2, "groups": 1, "draws": 1, "seeds": 1, "names": 100, "images": 10}
-    if name == "curves_gtma_shots":
-        sizes |= {"shots": "1, 2", "datasets": "ucf101"}
-    files = {"data": data, "concepts": str(data / "concepts.txt"), "results": data / "rows"}
-    scope, text = execute(name, preset="paper", **files, **sizes)
-    check_page(name, text)
-    assert asked == PAPER[name]
-    fits = [row for row in scope["given"].ledger.used.values() if "task" in row]
-    assert {row["backbone"] for row in fits} <= PAPER[name]
-    if name == "table_openness":
-        assert set(scope["rows"].dataset) == {"cifar100", "entity13", "living17"}
-    if name == "table_gtma_zero_shot":
-        methods = [row["method"] for row in scope["given"].ledger.used.values()]
-        assert {"function": "transductive", "scale": 100} in methods
+    sizes = {"epochs": 1, "groups": 1, "data": data, "results": data / "rows"}
+    scope, text = execute("table_openness", backbone=tiny()[0], dataset=dataset, **sizes)
+    check_page("table_openness", text)
+    assert (
+        scope["rows"].vocabulary[0] == {"cifar100": 100, "entity13": 260, "living17": 68}[dataset]
+    )
+
+
+def test_gtmas_classes_can_be_screened_against_a_models_concepts(tiny, tmp_path):
+    folder = miniature(tmp_path / "photos", WORDS, 4)
+    (concepts := tmp_path / "concepts.txt").write_text("\n".join(WORDS[:5]))
+    files = {"dataset": str(folder), "concepts": str(concepts), "results": tmp_path}
+    scope, _ = execute("ablation_gtma", backbone=tiny()[0], **files)
+    assert sorted(scope["tasks"][0].load()[0].names[:5]) == WORDS[5:]
 
 
 def test_your_data_reports_on_a_small_uneven_folder(tiny, tmp_path):
-    miniature(tmp_path / "photos", ["$5 note_a", "<b>", "c"], 4)
+    blotted(tmp_path / "photos", ["$5 note_a", "<b>", "c"], 6)
     miniature(tmp_path / "photos", ["single"], 1)
     (tmp_path / "names.csv").write_text("id;english\n1;cat\n2;dog\n")
-    files = {"folder": str(tmp_path / "photos"), "vocabulary": str(tmp_path / "names.csv")}
-    options = {"column": "english", "max_drop": 50}
+    files = {"dataset": str(tmp_path / "photos"), "vocabulary": str(tmp_path / "names.csv")}
+    options = {"column": "english", "results": tmp_path}
     scope, text = execute("your_data", backbone=tiny()[0], **options, **files)
     assert scope["problem"].names == ["$5 note a", "<b>", "c", "single", "cat", "dog"]
     assert "Direct SVFT" in text and "<b>" not in text
@@ -139,18 +161,29 @@ def minimal(tmp_path_factory):
     return str(file)
 
 
-TAKE_A_FILE = [
-    name
-    for name, path in SOURCES.items()
-    if {"dataset", "datasets", "folder"} & set(assigned(tagged(path, "parameters")))
-    and name != "scorecard"
-]
+REFUSALS = {
+    "ablation_gtma": "Every method on this page needs a text tower",
+    "ablation_selector": "Every method on this page needs a text tower",
+}
 
 
-@pytest.mark.parametrize("name", TAKE_A_FILE)
-def test_every_page_that_takes_a_file_runs_on_the_minimal_one(minimal, tmp_path, name):
-    files = dict.fromkeys(["dataset", "datasets", "folder"], minimal)
-    check_page(name, execute(name, **files, results=tmp_path, epochs=2)[1])
+@pytest.mark.parametrize("name", taking("dataset"))
+@pytest.mark.parametrize("odd", ["", "every name has images", "a class has no training image"])
+def test_a_minimal_or_odd_file_gives_a_page_or_one_message(minimal, tmp_path, name, odd):
+    refusal = REFUSALS.get(name)
+    arrays = dict(np.load(minimal))
+    if odd == "every name has images":
+        arrays |= {key: arrays[key][:12] for key in ("text", "names")}
+        refusal = "none is an open name" if name in taking("names") else refusal
+    elif odd:
+        shots = arrays["label"] != 3
+        arrays |= {
+            "train_image": arrays["image"][shots] + 0.5,
+            "train_label": arrays["label"][shots],
+        }
+    np.savez(file := tmp_path / "odd.npz", **arrays)
+    with pytest.raises(InputError, match=refusal) if refusal else nullcontext():
+        check_page(name, execute(name, dataset=str(file), results=tmp_path, epochs=2)[1])
 
 
 def test_a_files_own_text_is_used_and_another_model_is_refused(tmp_path):
@@ -163,9 +196,9 @@ def test_a_files_own_text_is_used_and_another_model_is_refused(tmp_path):
     np.savez(tmp_path / "more.npz", names=more.names[:90], text=more.text[:90] @ rotation)
     right = (data.image @ data.text.T).argmax(1) == data.label
     scope, text = execute(
-        "your_data", folder=str(file), vocabulary=str(tmp_path / "more.npz"), draws=1
+        "your_data", dataset=str(file), vocabulary=str(tmp_path / "more.npz"), groups=1, max_drop=5
     )
-    assert f"falls from {100 * right.mean():.1f}%" in text and "CIFAR" not in text
+    assert f"goes from {100 * right.mean():.1f}%" in text and "CIFAR" not in text
     assert scope["size"] > 80
     with pytest.raises(InputError, match="not encoded by google/siglip"):
         execute("svft", dataset=str(file), backbone="google/siglip-base-patch16-224", groups=1)

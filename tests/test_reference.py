@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import pkgutil
 import re
 import shlex
 import shutil
@@ -15,17 +16,22 @@ from vocabtool.arguments import parser
 from vocabtool.cli import main
 
 BOOK = Path(__file__).parents[1] / "book"
-PUBLIC = [vocabscale.Problem.from_embeddings, vocabscale.Problem.from_photos]
-PUBLIC += [getattr(vocabscale, name) for name in vocabscale.__all__ if name.islower()]
-PUBLIC += [
-    getattr(vocabscale.Classifier, name) for name in ("predict", "with_names", "save", "load")
-]
+PAGE = (BOOK / "api.md").read_text()
+
+
+def on_the_page():
+    """Each documented object, in the page's order."""
+    for name, members in re.findall(r"auto\w+:: ([\w.]+).*(?:\n +:members: (.*))?", PAGE):
+        yield (found := pkgutil.resolve_name(name))
+        yield from (getattr(found, member) for member in members.split(", ") if member)
+
+
+PUBLIC = [each for each in on_the_page() if not inspect.isclass(each)]
 DECIMAL = re.compile(r"\d+\.\d+")
 
 
 def test_dir_lists_the_public_names_and_the_page_has_them_all():
-    page = (BOOK / "api.md").read_text()
-    assert sorted(re.findall(r":: vocabscale\.(\w+)", page)) == dir(vocabscale)
+    assert sorted(re.findall(r":: vocabscale\.(\w+)(?![.\w])", PAGE)) == dir(vocabscale)
 
 
 @pytest.mark.parametrize("function", PUBLIC, ids=lambda function: function.__name__)
@@ -36,19 +42,32 @@ def test_every_parameter_is_described(function):
     assert (":returns:" in function.__doc__) == (signature.return_annotation is not None)
 
 
-def test_the_python_examples(tiny, tmp_path, monkeypatch):
+def test_the_python_examples_in_the_pages_order_with_only_the_pages_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("vocabtool.classifier.tuning.BACKBONE", tiny()[0])
-    monkeypatch.setitem(vocabscale.encode.__kwdefaults__, "backbone", tiny()[0])
     for seed, folder in enumerate(["photos", "more_photos"]):
-        blotted(folder, ["heron", "otter", "robin"], 8, seed)
+        blotted(folder, ["heron", "otter", "robin"], 4, seed)
     shutil.copy("more_photos/otter/0.png", "new.png")
-    names = {"vocabscale": vocabscale, "backbone": tiny()[0]}
-    for documented in [vocabscale.Classifier, *PUBLIC]:
-        example = doctest.DocTestParser().get_doctest(documented.__doc__, names, "", None, 0)
-        result = doctest.DocTestRunner().run(example, clear_globs=False)
-        assert result.attempted and not result.failed, documented
+    names = {}
+    for text in [PAGE.replace("```", ""), *(each.__doc__ for each in on_the_page())]:
+        example = doctest.DocTestParser().get_doctest(text, names, "", None, 0)
+        assert not doctest.DocTestRunner().run(example, clear_globs=False).failed, text
         names = example.globs
+    assert all(">>>" in function.__doc__ for function in PUBLIC)
+
+
+def test_the_page_on_your_own_method_works_as_printed(tmp_path, monkeypatch):
+    page = (BOOK / "extending.md").read_text("utf-8")
+    method, comparison = re.findall(r"(?s)```python\n(.*?)```", page)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("mine.py").write_text(method)
+    exec(comparison, scope := {})
+    mean = scope["rows"].groupby("method").acc_c.mean()
+    assert len(scope["rows"]) == 12 and mean["Mine"] > mean["Zero-shot"]
+    main(shlex.split(re.search(r"(?m)^vocabscale (.*)", page)[1]))
+    for file in re.findall(r"`(svft-[\w.-]+)`", page):
+        assert Path("paper", file).stat().st_size
+    assert "Mine" in Path("paper/svft-table-1.tex").read_text("utf-8")
 
 
 def examples():

@@ -12,26 +12,23 @@ import pytest
 import torch
 from distributed import LocalCluster
 
+import vocablab
 from vocablab.data import suite
 from vocablab.fitting import workers
 from vocablab.fitting.fits import Missing, Outside, fit, measured
-from vocablab.notebooks import fit_notebooks, given_parameters
-from vocablab.parameters import convert, read
-from vocabscale.backbones.models import CLIP, SIGLIP
-import vocablab
-from vocablab.fitting import cost
-from vocablab.fitting.fits import PUBLISHED
-from vocabscale import load_backbone
 from vocablab.fitting.recipes import settled, tuned
-from vocablab.rivals.gtma_readings import LITERAL
-from vocablab.rivals.names import tune_names
 from vocablab.fitting.rows import key, provenance, read_rows
 from vocablab.fitting.search import LADDER, Search, search, widened
-from vocabscale import InputError, Recipe, gtma, svft
+from vocablab.notebooks import fit_notebooks, given_parameters
+from vocablab.parameters import convert, read
+from vocablab.rivals.gtma_readings import LITERAL
+from vocablab.rivals.names import tune_names
+from vocabscale import InputError, Recipe, gtma, load_backbone, svft
+from vocabscale.backbones.models import CLIP, SIGLIP
 from vocabscale.methods.grpo import GRPO
+from vocabscale.methods.zero_shot import zero_shot
 from vocabtool.baselines.probe import linear_probe
 from vocabtool.gated.prototype import prototype
-from vocabscale.methods.zero_shot import zero_shot
 
 METHODS = {"Zero-shot": zero_shot, "Prototype": prototype}
 MINE = "def fit(problem):\n    return problem.scorer(problem.text[: problem.targets])\n"
@@ -244,10 +241,15 @@ def test_parameters_as_papermill_and_people_pass_them(tmp_path):
     with pytest.raises(InputError, match="preset cannot be 'smok'.*'smoke'"):
         read({"preset": "smok"})
     (file := tmp_path / "p.yaml").write_bytes("\ufeffMax-Drop:\t3\r\n\r\nlr: 1e-3\r\n".encode())
-    assert given_parameters([("lr", "2")], str(file), ["lr", "max_drop"]) == {"max_drop": 3, "lr": "2"}
+    assert given_parameters([("lr", "2")], str(file), ["lr", "max_drop"]) == {
+        "max_drop": 3,
+        "lr": "2",
+    }
 
 
-def test_new_fits_go_to_the_data_folder_and_those_in_the_cache_are_read(start, tmp_path, monkeypatch):
+def test_new_fits_go_to_the_data_folder_and_those_in_the_cache_are_read(
+    start, tmp_path, monkeypatch
+):
     monkeypatch.delenv("VOCABSCALE_RESULTS")
     monkeypatch.setenv("VOCABSCALE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("vocablab.fitting.fits.user_data_path", lambda name: tmp_path / "data")

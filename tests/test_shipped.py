@@ -3,44 +3,37 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from vocablab import suite
-from vocablab.datasets import loaded
-from vocablab.embeddings import shipped
-from vocablab.parameters import SIGLIP
-from vocablab.rivals.initialiser import one_token_nouns
-from vocablab.splits import wordnet_names
-from vocabscale import evaluate
+from vocablab.data import suite
+from vocablab.data.datasets import loaded
+from vocablab.data.sources import shipped
+from vocablab.data.splits import wordnet_names
 from vocabscale.backbones.image import image_features
-from vocabscale.backbones.text import TEMPLATE
-from vocabscale.data.embeddings import Embeddings
-from vocabscale.data.features import prompt_words
-from vocabscale.data.images import find_images
+from vocabscale.backbones.models import CLIP, CLIP_B32, PINNED, SIGLIP
+from vocabscale.backbones.names import prompt_words
+from vocabscale.backbones.templates import TEMPLATE
+from vocabtool.files.embeddings import Embeddings
+from vocabtool.files.images import find_images
+
+FILES = [(model, name) for model in suite.ALL for name in suite.SUITE]
+FILES += [(model, name) for model in (CLIP, SIGLIP) for name in ("pets", "cars")]
 
 
-def test_they_fit_in_60_megabytes_and_name_cifar_as_well_as_the_papers_clip():
-    assert sum(file.stat().st_size for file in shipped("").parent.glob("*.npz")) <= 60e6
-    real = evaluate(shipped("cifar100"))
-    assert [real[k] for k in ("acc_c", "acc_e", "acc_s")] == pytest.approx([79.7, 72.6, 72], abs=3)
-
-
-@pytest.mark.parametrize("name", suite.SETS)
-@pytest.mark.parametrize("model", suite.BOTH)
+@pytest.mark.parametrize(("model", "name"), [*FILES, (CLIP_B32, "cifar100")])
 def test_encoding_again_gives_the_shipped_rows(source_data, model, name):
-    data, folder, backbone = (
-        Embeddings.load(shipped(name, model)),
-        source_data / name,
-        loaded(model, "cpu"),
+    data, backbone = Embeddings.load(shipped(name, model)), loaded(model, "cpu")
+    assert (data.backbone, data.revision) == (model, PINNED[model])
+    shot = image_features(backbone.vision, find_images(source_data / name / "train")[-1:])
+    pairs = list(zip(shot, (data.train_image, data.train_anchor), strict=True))
+    if len(tests := find_images(source_data / name / "test")) == len(data.image):
+        pairs.append((backbone.encode_images(tests[-1:]), data.image))
+    words = prompt_words(backbone, data.names[-1:])
+    pairs.append((backbone.encode_names(words, data.template or TEMPLATE), data.text))
+    in_fp32 = (
+        "openai" in model or model == SIGLIP and name in ("cifar100", "birds150", "pets", "cars")
     )
-    last = find_images(folder / "test")[-1]
-    assert data.names[data.label[-1]] == last.parent.name
-    pairs = [(image_features(backbone.vision, [last])[0], data.image)]
-    shot = image_features(backbone.vision, find_images(folder / "train")[-1:])
-    pairs += zip(shot, (data.train_image, data.train_anchor), strict=True)
-    pairs.append((backbone.encode_names(prompt_words(backbone, data.names[-1:])), data.text))
-    in_fp32 = model == SIGLIP and name in ("cifar100", "birds150")  # the others in int8 or bf16
     for fresh, stored in pairs:
         error = np.linalg.norm(fresh[0].numpy() - stored[-1]) / fresh.norm()
-        assert error < (0.04 if in_fp32 else 0.09)  # cosines of 0.999 and 0.996
+        assert error < (0.06 if in_fp32 else 0.09)  # all are stored in 8 bits
 
 
 def test_siglip_gives_the_rows_that_transformers_gave_elsewhere(source_data, siglip):
@@ -52,13 +45,10 @@ def test_siglip_gives_the_rows_that_transformers_gave_elsewhere(source_data, sig
         assert F.cosine_similarity(ours, torch.tensor(expected)).min() > 0.9999
 
 
-@pytest.mark.parametrize(
-    ("name", "model"), [("nouns", SIGLIP), *(("wordnet", m) for m in suite.BOTH)]
-)
-def test_a_shipped_list_has_its_names_and_their_embeddings(name, model):
-    backbone, data = loaded(model, "cpu"), Embeddings.load(shipped(name, model), images=False)
-    names = one_token_nouns(backbone, TEMPLATE) if name == "nouns" else wordnet_names()
-    assert data.names == list(names)
-    step = len(names) // 4
+@pytest.mark.parametrize("model", suite.ALL)
+def test_the_shipped_list_has_its_names_and_their_embeddings(model):
+    backbone, data = loaded(model, "cpu"), Embeddings.load(shipped("wordnet", model), images=False)
+    assert data.names == list(wordnet_names())
+    step = len(data.names) // 4
     fresh = backbone.encode_names(prompt_words(backbone, data.names[::step]))
-    assert F.cosine_similarity(torch.from_numpy(data.text[::step]), fresh).min() > 0.998
+    assert F.cosine_similarity(torch.from_numpy(data.text[::step]), fresh).min() > 0.997

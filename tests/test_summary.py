@@ -1,19 +1,19 @@
 """Summaries and verdicts, on cases whose answers are known."""
 
-import itertools
-
 import pandas as pd
 import pytest
 import torch
 from scipy import stats
 
-from vocablab.fitting.measure import adversaries, lost_to
-from vocablab.showing.summary import frontiers, gain, with_adversaries
-from vocablab.showing.verdicts import FAILS, HOLDS, SMALLER, TINY, UNTOLD, beats, claim, interval, wins
-from vocabscale.metrics.frontier import SHARES, at_shares, frontier
+from vocablab.fitting.measure import SHARES, adversaries, at_shares, lost_to
+from vocablab.parameters import read
+from vocablab.showing import Page
+from vocablab.showing.summary import frontiers, gain, interval, with_adversaries
+from vocablab.showing.verdicts import CLAIMS, Claim, carried_over, deciding
+from vocabscale.metrics.frontier import frontier
 from vocabscale.metrics.openness import accuracy
 
-ROW = {"model": "m", "dataset": "d", "target": "t", "seed": 0}
+ROW = {"model": "m", "dataset": "d", "target": "t", "seed": 0, "recipe": ""}
 
 
 def test_a_gain_is_paired_and_seeds_are_one_sample():
@@ -69,58 +69,74 @@ def test_the_adversaries_are_the_names_that_take_each_classes_shots():
     assert adversaries(scores, torch.tensor([0, 1]), 2) == [3, 4]
 
 
+def claim(better="x", rivals="y", **more):
+    about = dict.fromkeys(["key", "text", "page", "source"], "")
+    return Claim(**about, metric="acc_s", better=list(better), rivals=list(rivals), **more)
+
+
+def fits(**figures):
+    """Each method's figure in each of some sets of targets."""
+    rows = [(m, t, x) for m, values in figures.items() for t, x in enumerate(values)]
+    return pd.DataFrame(rows, columns=["method", "target", "acc_s"]).assign(dataset="d", model="m")
+
+
 @pytest.mark.parametrize(
-    ("values", "limit", "verdict"),
+    ("gains", "figure", "verdict"),
     [
-        ([4, 5, 6], {}, HOLDS),
-        ([0.1, 0.15, 0.2], {}, TINY),
-        ([-1, -1.1, -1.2], {}, FAILS),
-        ([4, 5, 6], {"reported": 9}, SMALLER),
-        ([4, 5, 6], {"reported": 7}, HOLDS),
-        ([-1, -1.1, -1.2], {"reported": 9}, FAILS),
-        ({"a": [2.1, 3.1, 4.1], "b": [9, 9.1, 9.2]}, {}, HOLDS),  # no correction is needed to hold
-        ({"a": [-1.1, -2.1, -3.1], "b": [9, 9.1, 9.2]}, {}, UNTOLD),  # but one is, to fail
-        ([0.3, 0.5, 0.7], {}, UNTOLD),
-        ([-3, 5, 9], {}, UNTOLD),
-        ([50], {}, UNTOLD),
-        ([1, 1.1, 1.2], {"below": 2}, HOLDS),
-        ([1, 2, 2.5], {"below": 2}, UNTOLD),
-        (0, {"below": 1}, HOLDS),
-        (1, {"below": 1}, FAILS),
-        ({"a": [4, 5, 6], "b": [9, 9.1, 9.2]}, {}, HOLDS),
-        ({"a": [4, 5, 6], "b": [-3, 15, 29]}, {}, UNTOLD),
-        ({"a": [-9, -1, 5], "b": [-1, -1.1, -1.2]}, {}, FAILS),
+        ([4, 5, 6], None, "replicates"),
+        ([4, 5, 6], 7, "replicates"),
+        ([4, 5, 6], 9, "smaller"),
+        ([0.1, 0.15, 0.2], None, "smaller"),
+        ([-1, 0.5, 1], 9, "not found"),  # no gain is shown, so it is not called smaller
+        ([-1, -1.1, -1.2], 9, "not found"),
+        ([0, 0, 0], None, "not found"),  # a tie is not a win
+        ([-3, 5, 9], 9, "unclear"),
+        ([50], None, "unclear"),
     ],
 )
-def test_the_rule_for_verdicts(values, limit, verdict):
-    assert claim("key", "text", "quoted", values, **limit).verdict == verdict
-
-
-def test_the_interval_is_scipys():
-    values = [1, 4, 2, 8]
-    low, high = stats.ttest_1samp(values, 0).confidence_interval(1 - 0.05 / 3)
-    assert interval(values, 1 - 0.05 / 3) == pytest.approx(((low + high) / 2, (high - low) / 2))
-
-
-def table(leads):
-    """Method x leads y by so much on each dataset, in two sets and on two models."""
-    rows = [
-        (model, dataset, target, method, 90 + (lead + target / 10) * (method == "x"))
-        for model, target, method in itertools.product("mn", (0, 1), "xy")
-        for dataset, lead in zip("abc", leads, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["model", "dataset", "target", "method", "acc_s"])
-
-
-def test_models_do_not_count_as_samples_and_signs_and_ceilings_are_said():
-    judged = beats("key", "text", "quoted", table([5, 6, -1]), "x", "y", "acc_s", reported=20)
-    assert "=\u00a06)" in judged.ours and judged.ours.endswith("2/3 datasets, 2/2 models")
-    assert judged.verdict == SMALLER and "90.0%" in judged.remark
+def test_the_rule_for_a_gain(gains, figure, verdict):
+    rows = fits(x=gains, y=[0] * len(gains))
+    assert deciding(claim(figure=figure).comparisons(rows)).verdict == verdict
 
 
 @pytest.mark.parametrize(
-    ("leads", "reported", "verdict"),
-    [([1, 1, -9], (4, 6), HOLDS), ([1, 1, -1], (3, 3), SMALLER), ([9, -1, -1], (2, 3), FAILS)],
+    ("values", "verdict"),
+    [([1, 1.1, 1.2], "replicates"), ([1, 2, 2.5], "unclear"), ([3, 3.1, 3.2], "not found")],
 )
-def test_wins_are_counted_by_dataset(leads, reported, verdict):
-    assert wins("key", "text", "", table(leads), "x", ["y"], "acc_s", reported).verdict == verdict
+def test_the_rule_for_a_bound(values, verdict):
+    assert deciding(claim(rivals="", below=2).comparisons(fits(x=values))).verdict == verdict
+
+
+def test_the_worst_rival_of_the_best_reading_decides_and_both_widen_the_interval():
+    rows = fits(a=[5, 6, 7], b=[20, 21.5, 22], y=[0, 0, 0], z=[10, 10, 10], w=[1, 1, 1])
+    line = deciding(claim("ab", "yzw").comparisons(rows))
+    assert (line.better, line.rival, line.verdict) == ("b", "z", "replicates")
+    test = stats.ttest_1samp([10, 11.5, 12], 0)
+    ends = test.confidence_interval(1 - 0.05 / 2).low, test.confidence_interval(1 - 0.05 / 3).high
+    assert (line.low, line.high) == pytest.approx(ends)
+    assert interval([1, 4, 2, 8])[1:] == pytest.approx(
+        stats.ttest_1samp([1, 4, 2, 8], 0).confidence_interval()
+    )
+
+
+def test_a_dataset_is_the_sample_of_a_carry_over_and_a_tie_is_no_win():
+    leads = {"m": [9, 9, 0], "n": [5, 6, 7]}
+    rows = pd.concat(
+        fits(x=[lead] * 20, y=[0] * 20).assign(model=model, dataset=dataset)
+        for model in leads
+        for dataset, lead in zip("abc", leads[model], strict=True)
+    )
+    found = carried_over(claim(), rows)
+    assert (found["Datasets"], found["Models"], found["m"]) == ("2 of 3", "1 of 2", 6)
+    assert found["m low"] < 0 < found["n low"]
+
+
+def test_there_are_at_most_30_claims_and_each_is_a_sentence():
+    assert len(CLAIMS) <= 30
+    assert all(claim.text[0].isupper() and claim.text.endswith(".") for claim in CLAIMS.values())
+
+
+def test_a_remark_whose_condition_is_false_fails_the_published_page_alone():
+    with pytest.raises(AssertionError, match=r"\[2\].*It wins"):
+        Page(read({}), "x").remark("It wins.", lambda: [True, False])
+    Page(read({"shots": 2}), "x").remark("It wins.", lambda: pytest.fail("a variation has none"))

@@ -12,14 +12,13 @@ from PIL import Image
 
 from vocablab.data import splits, suite
 from vocablab.data.datasets import Dataset
-from vocabscale.backbones.models import CLIP, SIGLIP
-from vocablab.data.sources import shipped
-from vocablab.parameters import read
+from vocablab.data.sources import find, shipped
 from vocablab.fitting.recipes import authors_recipe
-from vocablab.data.sources import find
+from vocablab.parameters import read
 from vocabscale import InputError, Recipe, svft
-from vocabtool.files.embeddings import Embeddings
+from vocabscale.backbones.models import CLIP, SIGLIP
 from vocabscale.methods.zero_shot import zero_shot
+from vocabtool.files.embeddings import Embeddings
 
 
 def first_task(dataset):
@@ -38,7 +37,11 @@ def rows(features):
             partial(suite.search, models=suite.FIRST),
             (67, 11),
         ),
-        (partial(suite.hard, models=[SIGLIP]), partial(suite.hard, models=[SIGLIP], searching=True), (21, 4)),
+        (
+            partial(suite.hard, models=[SIGLIP]),
+            partial(suite.hard, models=[SIGLIP], searching=True),
+            (21, 4),
+        ),
     ],
 )
 def test_no_class_is_a_target_twice_in_the_suite_and_its_search(reported, searching, counts):

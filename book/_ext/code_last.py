@@ -1,6 +1,7 @@
 """Move a notebook's set-up to the end of its page, under the heading "The code".
 
 Cells tagged `parameters` or `fits` must execute first, but a page should open with its answer.
+A cell tagged `figure` leaves its picture in place, and its code follows the set-up.
 """
 
 from docutils import nodes
@@ -31,6 +32,10 @@ class CodeLast(SphinxTransform):
             cell["hide_mode"] = "all" if FOLDED & set(cell["classes"]) else None
             cell["prompt_show"], cell["prompt_hide"] = "Show the parameters", "Hide the parameters"
             code.append(cell)
+        for cell in (cell for cell in containers if "tag_figure" in cell["classes"]):
+            source = cell.children[0]
+            cell.remove(source)
+            code.append(nodes.container("", source, classes=["cell", "figure-code"]))
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

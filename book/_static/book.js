@@ -2,16 +2,12 @@
 
 // Whatever can be wider than the page. book.css lets each of these scroll sideways.
 const WIDE = "pre, div.math, table, .picture";
-// A plot is never shown below this share of its drawn width, at which its labels are about 10 px.
-const SMALLEST_PLOT = 0.68;
 
-function keepLegible(image) {
-  const drawn = parseFloat(image.getAttribute("width") ?? image.style.width) || image.naturalWidth;
-  const frame = document.createElement("div");
-  frame.className = "picture";
-  image.style.minWidth = `${SMALLEST_PLOT * drawn}px`;
-  image.replaceWith(frame);
-  frame.append(image);
+function frame(image) {
+  const box = document.createElement("div");
+  box.className = "picture";
+  image.replaceWith(box);
+  box.append(image);
 }
 
 function markScrolling(box) {
@@ -25,11 +21,15 @@ function markScrolling(box) {
   }
 }
 
-// A verdict table loses its head row on a phone, so each cell carries its column's name.
+// A table of claims or of the law's constants loses its head row on a phone, so each cell carries
+// its column's name.
 function nameCells(table) {
-  const heads = table.tHead.rows[0].cells;
-  for (const cell of table.querySelectorAll("td:not(:first-child)")) {
-    cell.dataset.head = heads[cell.cellIndex].textContent;
+  const heads = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  if (!heads.includes("Claim") && !heads.includes("Exponent")) return;
+  table.classList.add("cards");
+  for (const cell of table.querySelectorAll("td")) {
+    if (heads[cell.cellIndex] === "Claim" && cell.textContent.length > 9) cell.className = "claim";
+    else cell.dataset.head = heads[cell.cellIndex];
   }
 }
 
@@ -58,6 +58,7 @@ function chaptersFirst() {
 function excerptsFromProse() {
   Search.htmlToText = (html, anchor) => {
     const article = new DOMParser().parseFromString(html, "text/html").querySelector(".bd-article");
+    if (!article) return "";
     const noise = ".headerlink, .math, .cell_input, .toctree-wrapper, pre, script, style, svg, table";
     article.querySelectorAll(noise).forEach((part) => part.remove());
     const found = anchor && article.querySelector(`[id="${anchor.slice(1)}"]`);
@@ -86,14 +87,14 @@ document.addEventListener("DOMContentLoaded", () => {
   }
   // A book that is opened from disk cannot fetch the excerpts of its search results.
   DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = location.protocol !== "file:";
-  document.querySelectorAll(".text_html table:has(.verdict)").forEach(nameCells);
+  document.querySelectorAll(".text_html table:has(thead)").forEach(nameCells);
   // A highlight inside a formula would keep MathJax from reading it.
   for (const formula of document.querySelectorAll(".math")) formula.classList.add("nohighlight");
 });
 
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
-  document.querySelectorAll(".bd-article img").forEach(keepLegible);
+  document.querySelectorAll(".bd-article img").forEach(frame);
   const watcher = new ResizeObserver((boxes) => boxes.forEach((box) => markScrolling(box.target)));
   for (const box of document.querySelectorAll(`.bd-article :is(${WIDE})`)) {
     markScrolling(box);

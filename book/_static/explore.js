@@ -152,12 +152,9 @@ function explore(box) {
     label.append(name);
     form.querySelector("fieldset").append(label);
   });
-  input.method.value = 0;
   input.step.max = data.groups.length - 1;
-  input.step.value = targets.length - 1;
 
   let target, method, steps;
-  const choices = new URLSearchParams(location.search);
   const usualMargin = (some) => some.targets[target].usual;
 
   function choose() {
@@ -221,15 +218,25 @@ function explore(box) {
 
   // The address holds the reader's choices, so that Back, a reload and a shared link keep them.
   function remember() {
+    const choices = new URLSearchParams(location.search);
     for (const [name, value] of new FormData(form)) choices.set(name, value);
     history.replaceState(null, "", `?${choices}${location.hash}`);
   }
 
   // A slider keeps any number within its range, and the other controls must have the option.
-  function recall(name, count = Infinity) {
-    const value = parseFloat(choices.get(name));
+  function recall(name, usual, count = Infinity) {
+    const value = parseFloat(new URLSearchParams(location.search).get(name));
     const known = count === Infinity ? isFinite(value) : value in Array(count).fill();
-    if (known) input[name].value = value;
+    input[name].value = known ? value : usual;
+  }
+
+  function followAddress() {
+    recall("target", 0, targets.length);
+    recall("method", 0, data.methods.length);
+    choose();
+    recall("step", targets.length - 1);
+    recall("margin", usualMargin(method));
+    draw();
   }
 
   form.addEventListener("change", remember); // a slider sends it once, when it is let go
@@ -243,12 +250,8 @@ function explore(box) {
     draw();
     remember();
   });
-  recall("target", targets.length);
-  recall("method", data.methods.length);
-  choose();
-  recall("step");
-  recall("margin");
-  draw();
+  window.addEventListener("popstate", followAddress); // Back within the page does not reload it
+  followAddress();
 }
 
 document.addEventListener("DOMContentLoaded", () => {

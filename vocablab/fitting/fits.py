@@ -195,4 +195,5 @@ def measured(given: Given, function: Callable[..., pd.DataFrame], **arguments: A
         given.ledger.computed.add(name)
         store(stored[name], _folder(given))
     given.ledger.used[name] = stored[name]
-    return pd.DataFrame(**stored[name]["table"])
+    found = pd.DataFrame(**stored[name]["table"])
+    return found.where(found.notna(), math.nan).infer_objects()  # JSON has null for NaN

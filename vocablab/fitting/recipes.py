@@ -95,8 +95,9 @@ class Tuned:
             return {"lr": UNSEARCHED_STEP}
         if not takes.keys() & {"recipe", "settings"}:
             return {}
-        model = None if self.options.get("direct") else task.dataset.model
-        length = model.text.token_length if model else 0
+        if self.options.get("direct") or not task.dataset.model:
+            return svft.unsearched(None) if "recipe" in takes else asdict(PAPERS_GRPO)
+        length = task.dataset.model.text.token_length
         return gtma.unsearched(length) if "settings" in takes else svft.unsearched(length)
 
 

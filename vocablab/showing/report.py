@@ -19,6 +19,7 @@ from vocablab.showing.cells import LABELS, as_html, as_text, number, quote, sett
 from vocablab.showing.export import write_csv, write_latex
 from vocablab.showing.summary import SAMPLE, gain, interval, means
 from vocablab.showing.verdicts import CLAIMS, VERDICTS, deciding
+from vocabscale.errors import InputError
 from vocabtool.files.writing import replacing
 
 OPENNESS = ("acc_c", "acc_s", "acc_e", "capture")
@@ -46,11 +47,12 @@ class Page:
         """The page's first sentences, which go on from the model and the data of any `rows`."""
         if rows is not None:
             text = f"For {quote(setting(rows))}, {text}"
-        if any("figures" in row and "device" not in row for row in self.given.ledger.used.values()):
-            text = (
-                "This page leaves out the methods that need a text tower. To have them, name the "
-                "model that wrote the file as the parameter `backbone`."
-            )
+        ran = ["device" in row for row in self.given.ledger.used.values() if "figures" in row]
+        if not all(ran):
+            remedy = "Name the model that wrote the file as the parameter `backbone`."
+            if not any(ran):
+                raise InputError(f"Every method on this page needs a text tower. {remedy}")
+            text = f"This page leaves out the methods that need a text tower. {remedy}"
         self.say(f"**{text}**")
 
     def remark(self, text: str, holds: Any) -> None:
@@ -84,8 +86,8 @@ class Page:
     def plot(self, figure: Figure, key: str = "figure") -> None:
         """Show a figure, and glue it under `key`."""
         self.figures += 1
-        if self.given.export:
-            with replacing(self.given.export / f"{self.name}-figure-{self.figures}.pdf") as file:
+        for kind in ("pdf", "svg") if self.given.export else ():
+            with replacing(f"{self.given.export}/{self.name}-figure-{self.figures}.{kind}") as file:
                 figure.savefig(file)
         glue(key, SVG(plots.as_svg(figure)))
 

@@ -28,17 +28,17 @@ def is_table(path: Path) -> bool:
 def read_split(file: Path) -> dict[str, dict[str, str]]:
     """Each split's classes by path, if this is a file of splits in CoOp's form; else nothing.
 
-    That is a JSON map from `train`, `val` and `test` to rows of a path, a number and a name.
+    That is a JSON map from `train`, `val` and `test` to rows of a path, a number and a name. As in
+    CoOp, the number decides the class.
     """
     if file.suffix.lower() != ".json" or not re.match(SPLITS, text := read_text(file)):
         return {}
+    data = document(file, text)
     try:
-        data = document(file, text)
-        return {role: {path: name for path, _, name in rows} for role, rows in data.items()}
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{file}: a split's rows must hold a path, a number and a name."
-        ) from error
+        spelled = {n: name.strip() for rows in data.values() for _, n, name in rows}
+        return {role: {path: spelled[n] for path, n, _ in rows} for role, rows in data.items()}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{file}: a row must hold a path, a number and a name.") from error
 
 
 def read_labels(

@@ -120,7 +120,7 @@ def _below_header(lines: list[str], path: Path, column: str | None, spreadsheet:
 def _column(table: Table, column: str | None) -> list[str]:
     names = table.cells(table.choose(range(table.width), column, "--column"))
     if table.header and table.rows and not any(names):
-        raise InputError(f"{table.source}: its column of names is empty. Choose one with --column.")
+        raise InputError(f"{table.source}: its column of names is empty.")
     if table.rows and re.fullmatch(WORDNET, table.rows[0][0]):  # synonyms follow
         return [name.split(", ")[0] for name in names]
     return names
@@ -172,7 +172,7 @@ def _two_columns(path: Path, left: str, right: str) -> Table:
         is_map = table.header == ["keys", "values"]
         return Table(path, [left, right], table.rows) if is_map else table
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if lines and all(re.match(rf"{WORDNET}[ \t]", line) for line in lines):
+    if lines and all(re.match(rf"{WORDNET}\s", line) for line in lines):
         pairs = (line.split(maxsplit=1) for line in lines)
         return Table(path, [left, right], [[code, name.split(", ")[0]] for code, name in pairs])
     return Table.parse(path, text, [left, right])

@@ -146,6 +146,8 @@ class Table:
             for i in (chosen or columns)[:12]
         ]
         problem = "has several columns that may hold the names" if chosen else f"lacks {asked!r}"
+        if not all(any(self.cells(i)) for i in chosen):
+            problem = "has a column of names that is empty. Fill it in, or choose another"
         raise InputError(f"{self.source} {problem}: {'; '.join(shown)}.")
 
 
