@@ -83,14 +83,7 @@ if given.published:
 # %% [markdown]
 # ## The models
 #
-# | Model | Its name in the package | Its role |
-# |---|---|---|
-# | CLIP ViT-B/16 (Radford et al. 2021) | `ViT-B/16` | Every page about the papers |
-# | CLIP ViT-B/32 | `ViT-B/32` | The upper half of Table 1 |
-# | SigLIP (Zhai et al. 2023) | `google/siglip-base-patch16-224` | This page, the law, and the default for your own photos |
-# | SigLIP 2 (Tschannen et al. 2025) | `google/siglip2-base-patch16-224` | This page and the law |
-#
-# All were trained to match images from the web with their captions, and all classify by a cosine. The SigLIPs differ from CLIP in three ways that matter here. Their token embeddings have other lengths, so each model has [its own step sizes](settings.ipynb). They read every name as 64 tokens, so a name is [far slower](speed.ipynb) to encode or tune. And they pool an image's patches by attention, so for GTMA a patch's feature is what the pooling head makes of that patch alone.
+# All three models were trained to match images from the web with their captions, and all classify by a cosine. [The credits](../book/credits.md#the-models) say where their weights come from. SigLIP and its successor SigLIP 2 differ from CLIP in three ways that matter here. Their token embeddings have other lengths, so each model has [its own step sizes](settings.ipynb). They read every name as 64 tokens, so a name is [far slower](speed.ipynb) to encode or tune. And they pool an image's patches by attention, so for GTMA a patch's feature is what the pooling head makes of that patch alone.
 
 # %% tags=["remove-input"]
 page.credits()

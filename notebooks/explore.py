@@ -17,7 +17,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from IPython.display import HTML, Markdown
+from IPython.display import HTML
 from myst_nb import glue
 
 from vocablab.data.datasets import Dataset
@@ -34,7 +34,6 @@ given = read(globals(), names=21843, smoke={"names": 200})
 cifar = Dataset("cifar100", given.backbone[0], given.data, further=wordnet_names(given.names))
 rng = random.Random(given.seed)
 
-# %% tags=["fits"]
 # The groups in the order in which they join: CIFAR-100's, then ever larger parts of the dictionary.
 own = cifar.embeddings.group
 classes = [np.flatnonzero(own == number).tolist() for number in np.unique(own)]
@@ -49,7 +48,6 @@ def load(target):
     return Task(cifar, [target, *others], "explore", given.seed, tests=40).load()
 
 
-# %% tags=["fits"]
 # Names are numbered in the order of `groups`. For each image, the figure needs only the winner of
 # each group and its score, in hundredths.
 problem, tests = load(groups[0])
@@ -80,7 +78,6 @@ shown_groups = [
     for group, start in zip(groups, starts, strict=False)
 ]
 
-# %% tags=["fits"]
 # Each method is fitted for each target group. The figure starts zero-shot with no margin, and the
 # others with the calibrated one.
 methods = {"Zero-shot": zero_shot, "Prototype": prototype, "Gated": gated}
@@ -94,7 +91,6 @@ for target, start in zip(classes, starts, strict=False):
         fits[name].append(margins | {"best": best(fit.scorer, slice(len(target)), start)})
         first_fits.setdefault(name, replace(fit, margin=Margin(usual)))
 
-# %% tags=["fits"]
 # book/_static/explore.js turns this into the figure.
 shown = {
     "names": {number: problem.names[number] for number in sorted(winners)},
@@ -139,11 +135,6 @@ rows = {
     for name, scorer in first_fits.items()
 }
 table = pd.DataFrame(rows).T[list(columns)].rename(columns=columns)
-HTML(table.to_html(float_format="{:.1f}".format, table_id="from-the-package"))
-
-# %% tags=["remove-input"]
-Markdown(
-    f"The figures are percentages, for the targets {', '.join(problem.names[: problem.targets])} "
-    f"among {len(problem.names):,} names. The images are from CIFAR-100 (Krizhevsky 2009), and the "
-    "nouns are WordNet's, as ImageNet-21k lists them."
-)
+note = f"Percentages for the targets {', '.join(problem.names[: problem.targets])}, among {len(problem.names):,} names. The images are from CIFAR-100 (Krizhevsky 2009), and the nouns are WordNet's."
+cells = table.to_html(float_format="{:.1f}".format, table_id="from-the-package")
+HTML(f'<p class="table-note">{html.escape(note)}</p>{cells}')

@@ -12,7 +12,6 @@ step = None  # the larger of the two step sizes
 import pandas as pd
 import torch
 import torch.nn.functional as F
-from IPython.display import HTML, Markdown
 from PIL import Image, ImageDraw
 
 from vocablab.data.datasets import Dataset
@@ -20,7 +19,8 @@ from vocablab.data.tasks import Task
 from vocablab.fitting import model_title, read
 from vocablab.rivals.gtma_readings import LITERAL
 from vocablab.rivals.initialiser import initialiser
-from vocabscale import GRPO, gtma
+from vocablab.showing import LABELS, Page
+from vocabscale import GRPO, gtma, openness
 from vocabscale.backbones.image import purify
 from vocabscale.backbones.text import Prompts
 
@@ -138,36 +138,18 @@ print(f"The embeddings moved by {moved:.4f}, and differ from the package's by {a
 # %% [markdown]
 # ## What it learned
 #
-# The pseudo-words' embeddings now replace those of the targets' names, and we test on images that the search has not seen. The last row uses the anchors themselves, which is where a perfect search would end.
-
-
-# %%
-def figures(own):
-    scores, is_target = tests.feature @ problem.scorer(own).weights.T, tests.label < m
-    outcomes = {
-        "Right among the targets": (scores[:, :m].argmax(1) == tests.label)[is_target],
-        "Right among all names": (scores.argmax(1) == tests.label)[is_target],
-        "Capture": (scores.argmax(1) < m)[~is_target],
-    }
-    percents = {name: f"{100 * flags.float().mean():.1f}" for name, flags in outcomes.items()}
-    return {"Cosine with the anchor": f"{(own * c).sum(1).mean():.3f}"} | percents
-
+# The pseudo-words' embeddings now replace those of the targets' names, and we test on images that the search has not seen. The last row uses the anchors themselves, which is where a perfect search would end. One fit of this size has no spread to show, and proves nothing.
 
 # %%
-rows = {
-    "The real names": figures(problem.text[:m]),
-    "The first guess": figures(start),
-    "GTMA at the paper's step": figures(timid),
-    f"GTMA, step {large:g}, no pull": figures(bold),
-    "The anchors themselves": figures(c),
-}
-HTML(pd.DataFrame(rows).T.to_html())
+words = {"The real names": problem.text[:m], "The first guess": start}
+words |= {"GTMA at the paper's step": timid, f"GTMA, step {large:g}, no pull": bold}
+rows = {}
+for name, own in (words | {"The anchors themselves": c}).items():
+    rows[name] = openness(problem.scorer(own)(tests.feature), tests.label, tests.group)
+    rows[name]["Cosine"] = float((own * c).sum(1).mean())
 
 # %% tags=["remove-input"]
-Markdown(
-    f"These figures are for {model_title(cifar.backbone)}, with {len(problem.label)} shots drawn with seed "
-    f"{given.seed}. The accuracies are percentages of {int((tests.label < m).sum())} test images of "
-    f"the targets, and capture is the percentage of {int((tests.label >= m).sum())} images of the "
-    "open classes that get a target's name. One fit of this size has no spread to show, and "
-    "proves nothing. The images are from CIFAR-100 (Krizhevsky 2009)."
-)
+table = pd.DataFrame(rows).T[["Cosine", "acc_c", "acc_universe", "capture"]].rename(columns=LABELS)
+caption = f"The mean cosine with the anchors, and percentages for {model_title(cifar.backbone)} on CIFAR-100 (Krizhevsky 2009), with {len(problem.label)} shots drawn with seed {given.seed}."
+page = Page(given, "gtma_walkthrough")
+page.show(table.reset_index(names="The targets' embeddings"), caption, decimals={"Cosine": 3})

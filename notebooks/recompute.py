@@ -12,14 +12,15 @@ from vocablab.data import splits, suite
 from vocablab.data.datasets import Dataset
 from vocablab.data.miniature import miniature
 from vocablab.fitting import named, read, tables
-from vocablab.fitting.checks import WITH_TOWERS, WITHOUT_TOWERS
+from vocablab.fitting.checks import EVERY, ONE_MODEL
 from vocablab.fitting.fits import anew
 
 given, scratch = read(globals()), tempfile.TemporaryDirectory()
 groups = suite.main(given, names=["cifar100"], count=3)
-folder = miniature(f"{scratch.name}/tints", ["ant", "bee", "cat", "dog"], 2, suffix=".bmp")
+folder = miniature(f"{scratch.name}/tints", ["ant", "bee", "cat", "dog"], 4, suffix=".bmp")
 tints = splits.each_group(Dataset(str(folder), given.backbone[0], device=given.device), given.seed)
-small = [(suite.repeated(given, tints[:1], pixels=True), WITH_TOWERS), (groups[:1], WITHOUT_TOWERS)]
+tints = suite.repeated(given, tints[:1], pixels=True)
+small = [(tints, EVERY), ([splits.together(tints[0])], ONE_MODEL)]
 published, *stored = tables(given, (groups, named("SVFT")), *small)
 
 # %% tags=["remove-input"]
@@ -55,12 +56,13 @@ assert largest <= 0.5 or not same_precision, "SVFT no longer gives its stored fi
 # %% [markdown]
 # ## Every other method, in miniature
 #
-# The methods that run a tower get a miniature task of tinted noise with arbitrary names, and up to three steps. The other methods get one group of CIFAR-100. Accuracy is coarse on so few images, so the cross-entropy is compared too. A fit agrees if its losses are within 0.002 and every other figure is within 0.06 points. The project's tests plant bugs in the methods, and check that each bug exceeds those limits.
+# Every method gets a miniature task of tinted noise with arbitrary names, and up to three steps. Accuracy is coarse on so few images, so the cross-entropy is compared too. A fit agrees if its accuracies are within 0.06 points and its losses within a thousandth. The project's tests plant bugs in the methods, and check that each bug exceeds those limits.
 
 # %% tags=["remove-input"]
-old = pd.concat(stored, ignore_index=True)
-same = agrees(old, pd.concat([anew(given, *request) for request in small], ignore_index=True))
-table = {"Method": old.method, "Data": old.dataset, "Stored test loss": old.test_loss}
+new = [anew(given, *request) for request in small]
+old, new = (pd.concat(fits).drop_duplicates("method", ignore_index=True) for fits in (stored, new))
+same = agrees(old, new)
+table = {"Method": old.method, "Stored test loss": old.test_loss}
 table["Agrees"] = same.map({True: "yes", False: "no"})
 caption = f"One small fit of each method on {old.model[0]}, with seed {given.seed}."
 page.show(pd.DataFrame(table), caption, decimals=3)

@@ -92,20 +92,4 @@ for paper, part in {"scaling-law": table[~is_gtma], "GTMA": table[is_gtma]}.item
 #
 # The scaling-law paper's Proposition 1 and Theorem 3 are proved, so they have no verdict. [The chapter on the law](../book/law.md#proposition-1) and [the one on SVFT](../book/svft.md#why-greedy-is-enough) give the proofs. This book's own results are not claims of either paper, and each stands on its own page.
 #
-# We lack the images of four of the papers' datasets: Living17, the full Entity13, Rare Species and UCF101. The notebooks [read them](../book/running.md#other-datasets) if you have them.
-#
-# ```{index} ! Table 1, ! Table 2, ! Table 3, ! Figure 1, ! Figure 2, ! Figure 3, ! Figure 4, ! Figure 5, ! Fig. 2, ! Fig. 4, ! Fig. 5
-# ```
-#
-# ## The papers' tables and figures
-#
-# | Paper | Item | Its counterpart here |
-# |---|---|---|
-# | Scaling law | Figure 1 and Figure 2, the task and its metrics | [The chapter on the metrics](../book/metrics.md), and [a worked example](worked_example.ipynb) |
-# | Scaling law | Figure 3, SVFT's pipeline | [How SVFT works](../book/svft.md), and [its walkthrough](svft_walkthrough.ipynb) |
-# | Scaling law | Table 1 | [Its upper half](table_backbones.ipynb), [its lower half](table_openness.ipynb), and the takeaways on [the universe](takeaway_universe.ipynb) and on [names](takeaway_names.ipynb) |
-# | Scaling law | Figure 4 and Section 6.2 | [25 birds among 525](curves_fine_grained.ipynb) |
-# | Scaling law | Figure 5 | [The ways of choosing names](ablation_selector.ipynb) |
-# | GTMA | Figure 1, the workflow | [How GTMA works](../book/gtma.md), and [its walkthrough](gtma_walkthrough.ipynb) |
-# | GTMA | Table 1, Table 2 and Table 3 | [With a few labels](table_gtma_few_shot.ipynb), [without labels](table_gtma_zero_shot.ipynb), and [its parts](ablation_gtma.ipynb) |
-# | GTMA | Figure 2 | [The number of shots](curves_gtma_shots.ipynb) |
+# [A list of counterparts](../book/choices.md#the-papers-tables-and-figures) says where to find each of the papers' tables and figures.

@@ -9,15 +9,14 @@ only = None  # a list of the methods to search, as the table names them; by defa
 import pandas as pd
 
 from vocablab.data import splits, suite
-from vocablab.fitting import GTMA_PARTS, measured, read, tuned
-from vocablab.fitting.experiments import TOGETHER, UNLABELLED
+from vocablab.fitting import GTMA_PARTS, measured, read
+from vocablab.fitting.experiments import PER_IMAGE, TOGETHER, UNLABELLED
 from vocablab.fitting.methods import METHODS
 from vocablab.fitting.search import Search, search, token_length
-from vocablab.rivals.gtma_readings import gtma_per_image
 from vocabscale.backbones.models import CLIP, CLIP_B32, SIGLIP, SIGLIP2
 
 given = read(globals(), only=[], smoke={"only": ["Direct SVFT", "Linear probe"]})
-known = METHODS | GTMA_PARTS | UNLABELLED | {"GTMA, per image": tuned(gtma_per_image)}
+known = METHODS | GTMA_PARTS | UNLABELLED | PER_IMAGE
 found = []
 
 

@@ -14,12 +14,12 @@ from dataclasses import replace
 import pandas as pd
 import torch
 import torch.nn.functional as F
-from IPython.display import HTML, Markdown
 
 from vocablab.data.datasets import Dataset
 from vocablab.data.tasks import Task
 from vocablab.fitting import model_title, read
-from vocabscale import Recipe, svft
+from vocablab.showing import LABELS, Page
+from vocabscale import Recipe, openness, svft
 
 # %% [markdown]
 # ## The problem
@@ -122,11 +122,12 @@ for _ in range(recipe.epochs):
     history.append([loss.item(), *(", ".join(names[w] for w in chosen) for chosen in sets)])
 
 # %% [markdown]
-# The table shows each epoch's loss before its step, and the open names that each target chose. When a step has dealt with one rival, the next epoch is free to choose another.
+# When a step has dealt with one rival, the next epoch is free to choose another.
 
 # %% tags=["remove-input"]
-table = pd.DataFrame(history, range(1, len(history) + 1), ["Loss", *targets])
-HTML(table.rename_axis(columns="Epoch").to_html(float_format="{:.2f}".format))
+page, table = Page(given, "svft_walkthrough"), pd.DataFrame(history, columns=["Loss", *targets])
+caption = "Each epoch's loss before its step, and the open names that each target chose."
+page.show(table.set_axis(table.index + 1).reset_index(names="Epoch"), caption, decimals=2)
 
 # %% [markdown]
 # ## 5. Check it against the package
@@ -142,28 +143,13 @@ print(f"The embeddings moved by {moved:.3f}, and differ from the package's by {a
 # %% [markdown]
 # ## What it learned
 #
-# The result is an ordinary classifier, with `text` in place of the zero-shot embeddings. We test it on images that it has not seen.
-
+# The result is an ordinary classifier, with `text` in place of the zero-shot embeddings. We test it on images that it has not seen. One fit of this size has no spread to show, and proves nothing.
 
 # %%
-def figures(text):
-    scores, is_target = tests.feature @ text.T, tests.label < m
-    outcomes = {
-        "Right among the targets": (scores[:, :m].argmax(1) == tests.label)[is_target],
-        "Right among all names": (scores.argmax(1) == tests.label)[is_target],
-        "Capture": (scores.argmax(1) < m)[~is_target],
-    }
-    return {name: 100 * flags.float().mean().item() for name, flags in outcomes.items()}
-
-
-HTML(pd.DataFrame({"Zero-shot": figures(problem.text), "SVFT": figures(text)}).round(1).to_html())
+rows = {"Zero-shot": problem.text, "SVFT": text}
+rows = {name: openness(tests.feature @ w.T, tests.label, tests.group) for name, w in rows.items()}
 
 # %% tags=["remove-input"]
-Markdown(
-    f"These are percentages for {model_title(cifar.backbone)}, after {recipe.epochs} epochs on "
-    f"{len(problem.label)} shots drawn with seed {given.seed}. The accuracies are of "
-    f"{int((tests.label < m).sum())} test images of the targets, and capture is the share of "
-    f"{int((tests.label >= m).sum())} images of the open classes that get a target's name. One fit "
-    "of this size has no spread to show, and proves nothing. The images are from CIFAR-100 "
-    "(Krizhevsky 2009)."
-)
+table = pd.DataFrame(rows).T[["acc_c", "acc_universe", "capture"]].rename(columns=LABELS)
+caption = f"Percentages for {model_title(cifar.backbone)} on CIFAR-100 (Krizhevsky 2009), after {recipe.epochs} epochs on {len(problem.label)} shots drawn with seed {given.seed}."
+page.show(table.reset_index(names="Method"), caption)

@@ -9,9 +9,8 @@ images = None  # about how many images of a dataset get a pseudo-word of their o
 from dataclasses import replace
 
 from vocablab.data import splits, suite
-from vocablab.fitting import both, named, read, tables, tuned
-from vocablab.fitting.experiments import UNLABELLED
-from vocablab.rivals.gtma_readings import gtma_per_image
+from vocablab.fitting import both, named, read, tables
+from vocablab.fitting.experiments import PER_IMAGE, UNLABELLED
 
 given = read(globals(), images=60, smoke={"images": 2})
 single = [splits.single_images(task, given.images) for task in suite.whole(given, kind="anchors")]
@@ -19,7 +18,7 @@ rows, untuned, alone = tables(
     given,
     (suite.whole(given, kind="unlabelled"), both(given, UNLABELLED)),
     ([replace(task, anchors=False) for task in single], both(given, named("Zero-shot"))),
-    (single, both(given, {"GTMA, per image": tuned(gtma_per_image)})),
+    (single, both(given, PER_IMAGE)),
 )
 
 # %% tags=["remove-input"]

@@ -33,7 +33,7 @@ page.answer(
 # The paper does not say how many models it tunes, so this page follows both possible protocols.
 #
 # - **A model for each group.** Only the five classes of one group have labelled images, and all other names are open. This is what the paper's method section describes.
-# - **One model for all.** All 100 classes have labelled images, and each group is then the target in turn. This is how Ren et al. (2023) tune CoOp, and the paper takes its row for CoOp from them.
+# - **One model for all.** All 100 classes have labelled images, and each group is then the target in turn. This is how Ren et al. (2023) tune CoOp.
 #
 # ## A model for each group
 

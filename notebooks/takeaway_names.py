@@ -42,7 +42,12 @@ page.plot(plots.differences(each, "Names (U)", OPENNESS, quoted("Table 1")))
 
 # %% tags=["remove-input"]
 caption = "A tuned context and tuned names, all trained against the universe, in percent."
-page.table(page.only(rows, ["Zero-shot", *against_all.method]), caption, [*OPENNESS, "acc_new"], quoted=quoted("Table 1"))
+page.table(
+    page.only(rows, ["Zero-shot", *against_all.method]),
+    caption,
+    [*OPENNESS, "acc_new"],
+    quoted=quoted("Table 1"),
+)
 page.own(rows)
 
 # %% [markdown]

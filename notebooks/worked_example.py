@@ -15,6 +15,7 @@ import torch
 from IPython.display import HTML
 from myst_nb import glue
 
+from vocablab.showing import note
 from vocabscale import openness
 
 # %% [markdown]
@@ -94,7 +95,4 @@ both = pd.DataFrame([by_hand, exact], index=["Every order", "The formula"], colu
 both.set_axis(["Acc-C", "Acc-S", "Acc-E", "Capture"], axis="columns").round(1)
 
 # %% tags=["remove-cell"]
-for metric in by_hand:  # for the metrics chapter
-    glue(metric, f"{exact[metric]:.1f}", display=False)
-for t, value in curves.Extensibility.items():
-    glue(f"e_{t}", f"{value:.1f}", display=False)
+note(**by_hand, **{f"e_{t}": value for t, value in curves.Extensibility.items()})  # for the chapter

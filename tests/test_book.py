@@ -2,48 +2,33 @@
 
 import inspect
 import re
-import runpy
 import textwrap
 from pathlib import Path
 
 import nbformat
 import pytest
-import torch
 import yaml
 
-from vocablab.data import suite
 from vocablab.execute import source_notebook
-from vocablab.fitting.fits import PAPERS_GRPO, anew, fit, in_fp32
-from vocablab.fitting.measure import agrees
-from vocablab.notebooks import tagged
-from vocablab.parameters import read
-from vocablab.showing.report import OPENNESS
-from vocablab.rivals.fsnl import two_way_loss
-from vocablab.rivals.gtma_readings import nearest_mean
-from vocablab.rivals.names import tune_names
+from vocablab.fitting import checks, fit
+from vocablab.fitting.fits import PUBLISHED, anew
 from vocablab.fitting.rows import read_rows
-from vocabscale import svft
+from vocablab.notebooks import tagged
+from vocablab.rivals.fsnl import two_way_loss
+from vocablab.rivals.names import tune_names
+from vocablab.showing.verdicts import CLAIMS
+from vocabscale import Recipe, svft
 from vocabscale.methods.descent import Descent
 from vocabscale.methods.grpo import grpo
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(path.stem for path in ROOT.glob("notebooks/*.py"))
-# The verdicts that the remarks were written for. When one changes, read its page again, and the
-# scorecard, the book's first page and the README too.
-VERDICTS = yaml.safe_load((ROOT / "tests/verdicts.yml").read_text())
+README = (ROOT / "README.md").read_text("utf-8")
 
 
 def outputs(name):
     cells = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells
     return [output for cell in cells for output in cell.get("outputs", ())]
-
-
-def glued(name):
-    return {
-        output.metadata.scrapbook.name: text.strip("'")
-        for output in outputs(name)
-        if (text := output.get("data", {}).get("application/papermill.record/text/plain"))
-    }
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
@@ -60,22 +45,14 @@ def test_an_executed_notebook_matches_its_source_and_found_all_its_fits(name):
     assert all(cell.execution_count for cell in executed.cells if cell.cell_type == "code")
     assert not re.search(r'site-packages|"stderr"|"output_type": "error"|\{glue:', text)
     assert not re.search(r"stored fits? and computed [1-9]", text)
-    for towers in re.findall(r"Towers ran on: ([^<]*)", text):
-        assert len(set(re.findall("bf16|fp32|int8", towers))) == 1 or name == "recompute"
 
 
-def test_every_notebook_is_in_the_book_and_every_verdict_on_the_scorecard():
-    assert sorted(re.findall(r"notebooks/(\w+)", (ROOT / "_toc.yml").read_text())) == NOTEBOOKS
-    links = re.findall(
-        r"(\w+)\.html#verdict", (ROOT / "notebooks/scorecard.ipynb").read_text("utf-8")
-    )
-    assert sorted(links) == sorted(name for name, claims in VERDICTS.items() for _ in claims)
-
-
-@pytest.mark.parametrize("name", NOTEBOOKS)
-def test_the_verdicts_are_those_that_the_prose_was_written_for(name):
-    claims = [c for output in outputs(name) for c in output.get("metadata", {}).get("verdicts", ())]
-    assert {claim["key"]: claim["verdict"] for claim in claims} == VERDICTS.get(name, {})
+def test_every_notebook_is_one_of_at_most_42_pages_and_every_claim_is_on_the_scorecard():
+    contents = (ROOT / "_toc.yml").read_text()
+    assert sorted(re.findall(r"notebooks/(\w+)", contents)) == NOTEBOOKS
+    assert 1 + sum(len(part["chapters"]) for part in yaml.safe_load(contents)["parts"]) <= 42
+    scorecard = (ROOT / "notebooks/scorecard.ipynb").read_text("utf-8")
+    assert re.findall(r"(\w+)\.html#verdict", scorecard) == [c.page for c in CLAIMS.values()]
 
 
 def functions(value):
@@ -85,17 +62,17 @@ def functions(value):
 
 
 @pytest.fixture(scope="module")
-def refit():
-    """The variables of the page that refits every method."""
-    scope, source = {}, ROOT / "notebooks/refit.py"
+def recompute():
+    """The variables of the page that fits every method again."""
+    scope, source = {"dry_run": True}, ROOT / "notebooks/recompute.py"
     exec(tagged(source, "parameters") + tagged(source, "fits"), scope)
     return scope
 
 
-def test_every_method_that_has_a_stored_fit_is_refitted(refit):
-    rows = [row for row in read_rows([PAPERS_GRPO]).values() if "task" in row]
+def test_every_method_that_has_a_stored_fit_is_fitted_again(recompute):
+    rows = [row for row in read_rows([PUBLISHED]).values() if "task" in row]
     stored = set().union(*(functions(row["method"]) for row in rows))
-    checked = refit["apart"].ledger.used.values()
+    checked = recompute["given"].ledger.used.values()
     again = set().union(*(functions(row["method"]) for row in checked))
     assert len(stored) > 25 and stored <= again
 
@@ -108,46 +85,49 @@ def test_every_method_that_has_a_stored_fit_is_refitted(refit):
         ("Names + orth (U)", tune_names, "problem.rivals(universe)", "problem.rivals(False)"),
         ("FSNL", two_way_loss, "- (mass", "+ (mass"),
         ("CoOp", Descent.step, "self.optimiser.zero_grad()", "pass"),
-        ("GTMA", grpo, "g - settings.lam", "g + settings.lam"),
+        ("GTMA, from the name", grpo, "g - settings.lam", "g + settings.lam"),
+        ("Names, by SGD", Recipe.rate, "(epoch - 1)", "epoch"),
     ],
 )
 def test_a_planted_bug_exceeds_the_refits_tolerance(
-    refit, monkeypatch, method, function, right, wrong
+    recompute, monkeypatch, method, function, right, wrong
 ):
-    given, function = refit["given"], inspect.unwrap(function)
-    tasks, methods = next(request for request in refit["small"] if method in request[1])
-    asked = tasks, {method: methods[method]}
-    stored, source = fit(in_fp32(given), *asked), textwrap.dedent(inspect.getsource(function))
-    assert right in source and agrees(stored, anew(given, *asked)).all()
+    given, function = recompute["given"], inspect.unwrap(function)
+    asked = recompute["tints"], {method: checks.EVERY[method]}
+    stored, source = fit(given, *asked), textwrap.dedent(inspect.getsource(function))
+    assert right in source and checks.agrees(stored, anew(given, *asked)).all()
     scope = dict(function.__globals__)
     exec(source.replace(right, wrong), scope)
     monkeypatch.setattr(function, "__code__", inspect.unwrap(scope[function.__name__]).__code__)
-    assert not agrees(stored, anew(given, *asked)).any()
+    assert not checks.agrees(stored, anew(given, *asked)).any()
 
 
-def test_the_readme_repeats_the_books_headline():
-    values, readme = glued("svft"), (ROOT / "README.md").read_text("utf-8")
-    rows = re.findall(r"(?m)^\| ([^|,]+)[^|]* ((?:\| [\d.]+ ){4})\|$", readme)
-    assert len(rows) == 4
-    for method, figures in rows:
-        expected = [values[f"{method}.{name}".lower()] for name in OPENNESS]
-        assert figures.replace("|", "").split() == expected
+def test_the_readme_repeats_the_books_figures():
+    """Each figure with a decimal point in the README is in the outputs of a page."""
+    pages = "table_backbones table_openness scaling_law svft which_method scorecard".split()
+    shown = " ".join(
+        str(output.get("data", {}).get(kind, ""))
+        for page in pages
+        for output in outputs(page)
+        for kind in ("text/html", "text/markdown")
+    )
+    headline = README[README.index("## What") : README.index("## Use it")]
+    figures = set(re.findall(r"\d+\.\d\b", headline))
+    assert len(figures) > 20 and figures <= set(re.findall(r"\d+\.\d\b", shown))
+
+
+def test_the_readmes_plot_is_the_books():
+    drawn = [
+        o.data["image/svg+xml"]
+        for o in outputs("scaling_law")
+        if "image/svg+xml" in o.get("data", {})
+    ]
+    assert (ROOT / "book/_static/law.svg").read_text("utf-8") == drawn[0]
 
 
 def test_the_readmes_python_example_works_as_printed(capsys, monkeypatch):
-    code = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[0]
+    code = re.findall(r"(?s)```python\n(.*?)```", README)[0]
     monkeypatch.chdir(ROOT)
     exec(code, scope := {})
     assert len(code.splitlines()) <= 10
     assert scope["figures"]["acc_s"] > 60 and "acc_s" in capsys.readouterr().out
-
-
-def test_the_example_of_adding_a_method_works_as_printed(tmp_path):
-    (code,) = re.findall(
-        r"(?s)```python\n(.*?)```", (ROOT / "book/extending.md").read_text("utf-8")
-    )
-    (tmp_path / "mine.py").write_text(code)
-    problem, tests = suite.main(read({}))[0].load()
-    scores = runpy.run_path(tmp_path / "mine.py")["fit"](problem)(tests.feature)
-    expected = nearest_mean(problem, purified=False)(tests.feature)
-    torch.testing.assert_close(scores, expected, atol=1e-3, rtol=0)

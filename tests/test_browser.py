@@ -1,12 +1,18 @@
 """The built book in a browser, with no network. `make browser` builds it first."""
 
+import io
 import itertools
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
+import numpy as np
 import pytest
 import torch
 import yaml
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from vocabscale.metrics.openness import openness
@@ -72,7 +78,7 @@ def test_each_page_reads_on_a_dark_laptop_and_a_light_phone(page, name):
         ('<p style="color: #111">Zero-shot</p>', "faint"),
         ('<div style="overflow: hidden"><div style="width: 200em">code</div></div>', "cut"),
         ('<div style="width: 200em">table</div>', "too wide"),
-        ('<p style="width: 2em"><span class="verdict">does not hold</span></p>', "verdict"),
+        ('<p style="width: 2em"><span class="verdict">not found</span></p>', "verdict"),
         ('<svg width="50" viewBox="0 0 500 50"><text y="20">axis</text></svg>', "tiny"),
         ("<input>", "unnamed"),
         ("<p>{glue:text}`x`</p>", "markup"),
@@ -97,6 +103,67 @@ def test_a_notebooks_set_up_is_at_the_end_of_its_page(page):
     set_up = ":is(.tag_parameters, .tag_fits)"
     assert page.locator(f"#the-code {set_up}").count() == page.locator(set_up).count() > 0
     expect(page.locator(".tag_parameters pre")).to_be_hidden()
+
+
+def test_the_code_shows_the_call_that_drew_a_pages_figure(page):
+    visit(page, "notebooks/svft")
+    expect(page.locator("#the-code")).to_contain_text("plots.differences(")
+    assert (
+        page.locator(".tag_figure img").count() == 1 and not page.locator(".tag_figure pre").count()
+    )
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_a_plot_follows_the_chosen_theme_and_not_the_devices(page, theme):
+    visit(page, "notebooks/svft")
+    page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+    plot = page.locator(".tag_figure img")
+    assert plot.get_attribute("src").endswith(".svg")
+    grey = np.asarray(Image.open(io.BytesIO(plot.screenshot())).convert("L"))
+    ground, ink = np.median(grey), grey.min() if theme == "light" else grey.max()
+    assert (ground > 200) == (theme == "light") and abs(ground - int(ink)) > 150
+
+
+def test_a_phone_shows_both_constants_without_scrolling(page):
+    page.set_viewport_size(PHONE)
+    visit(page, "notebooks/scaling_law")
+    for head in ("Half size", "Exponent"):
+        cell = page.locator(f"td[data-head='{head}']").first.bounding_box()
+        assert cell["x"] + cell["width"] <= PHONE["width"]
+    assert page.locator(".picture + .scroll-hint").count() == 0
+
+
+def test_the_text_stands_clear_of_the_sidebar(page):
+    visit(page, "book/law")
+    sidebar = page.locator(".bd-sidebar-primary").bounding_box()
+    assert page.locator("article h1").bounding_box()["x"] > sidebar["x"] + sidebar["width"] + 20
+
+
+def test_a_search_on_a_server_has_an_excerpt_under_each_hit_and_no_error(browser):
+    handler = partial(SimpleHTTPRequestHandler, directory=BOOK)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page, errors = browser.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.goto(f"http://127.0.0.1:{server.server_port}/search.html?q=orthogonality")
+        expect(page.locator(".search-summary")).to_contain_text("found")
+        hits = page.locator("ul.search li").count()
+        expect(page.locator("ul.search li p.context")).to_have_count(hits)
+        page.close()
+        server.shutdown()
+    assert hits > 5 and errors == []
+
+
+def test_back_within_the_page_brings_the_figure_back_too(page):
+    visit(page, "book/index")
+    box = page.locator(".explore")
+    box.get_by_role("radio", name="Gated").tap()
+    shown = box.inner_text()
+    page.locator(".bd-sidebar-secondary").get_by_role("link", name="Where to start").click()
+    box.get_by_role("radio", name="Zero-shot").tap()
+    page.go_back()
+    expect(box.get_by_role("radio", name="Gated")).to_be_checked()
+    assert box.inner_text() == shown and "method=2" in page.url
 
 
 def test_the_phone_menu_opens(page):

@@ -15,7 +15,7 @@ from vocablab.fitting.methods import named
 from vocablab.fitting.recipes import BY_SEARCH, GROUP_SIZES, both, by, settled, tuned
 from vocablab.parameters import Given
 from vocablab.rivals.fsnl import fsnl_from_clusters
-from vocablab.rivals.gtma_readings import gtma_unlabelled, nearest_mean
+from vocablab.rivals.gtma_readings import gtma_per_image, gtma_unlabelled, nearest_mean
 from vocablab.rivals.together import context_together, names_together
 from vocablab.rivals.transclip import transductive
 from vocabscale.backbones.image import pixels, purify
@@ -39,6 +39,7 @@ UNLABELLED = named("Zero-shot") | {
     "GTMA, unlabelled": tuned(gtma_unlabelled),
     "Anchors alone": partial(nearest_mean, purified=False, labelled=False),
 }
+PER_IMAGE = {"GTMA, per image": tuned(gtma_per_image)}
 
 
 def table_1(given: Given, names: Sequence[str]) -> pd.DataFrame:

@@ -131,7 +131,7 @@ def anew(given: Given, tasks: Sequence[Task], methods: Mapping[str, Any]) -> pd.
     rows = []
     for task, label in itertools.product(tasks, methods):
         method = settled(methods[label], task, given)
-        rows += _flat((label, ""), task, provenance(task, method) | measure(task, method))
+        rows += _flat((label, BY_SEARCH), task, provenance(task, method) | measure(task, method))
     return pd.DataFrame(rows)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 import pandas as pd
+import yaml
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,23 +20,7 @@ from vocablab.showing.summary import gain, interval
 INK, FAINT, GRID, PAPER = "#222832", "#b0b6be", "#e6e8eb", "#ffffff"
 IN_THE_DARK = {INK: "#ced6dd", FAINT: "#59616b", GRID: "#2c333b", PAPER: "#14181e"}
 BLUE, ORANGE, GREEN, PURPLE, PINK = "#2f7ed8", "#dd5f12", "#1b9e77", "#9467d6", "#d6569f"
-COLOURS = {
-    "Zero-shot": INK,
-    "CoOp": "#c9930a",
-    "CoOp (U)": "#a5683a",
-    "CLIP-Adapter": GREEN,
-    "FSNL": "#7f9a1c",
-    "Names": "#19a7c4",
-    "Names (U)": BLUE,
-    "Names + orth (U)": PURPLE,
-    "SVFT": ORANGE,
-    "Greedy": ORANGE,  # which is SVFT
-    "SVFT + orth": PINK,
-    "Direct SVFT": "#b08968",
-    "GTMA, literal": "#5f66e8",
-    "GTMA, from the name": "#d9434e",
-    "Gated": "#b04fc4",
-}
+COLOURS = yaml.safe_load(Path(__file__).with_name("colours.yml").read_bytes())
 SPARE = [
     BLUE,
     GREEN,
