@@ -56,20 +56,17 @@ fits: $(INSTALLED)
 	$(ONE_THREAD) $(BIN)/vocabscale fit -p preset $(PRESET) -p workers $(WORKERS) -p results vocablab/results
 	mv vocablab/results/settings.*.json vocabscale/methods/searched/
 
-SIGLIP := google/siglip-base-patch16-224
 SUITE := cifar100 tiny-entity13 birds150 butterflies100 flowers102 dtd eurosat wordnet
 ship = $(BIN)/python -m vocablab.data.ship $(VOCABSCALE_DATA)
 # A stored fit's key holds a hash of these files, so new ones need `make fits` again.
 shipped: $(INSTALLED)
 	$(ship) ViT-B/32 cifar100
 	$(ship) ViT-B/16 $(SUITE) pets cars birds525
-	$(ship) $(SIGLIP) $(SUITE) pets cars
+	$(ship) google/siglip-base-patch16-224 $(SUITE)
 	$(ship) google/siglip2-base-patch16-224 $(SUITE)
-	for model in ViT-B-16-quickgelu/openai $(SIGLIP); do \
-		$(BIN)/vocabscale encode $(VOCABSCALE_DATA)/birds385 --backbone $$model --quantise \
-			--vocabulary $(VOCABSCALE_DATA)/names/birds525.txt \
-			--out vocablab/embeddings/birds385.$$(echo $$model | sed s,/,--,).npz || exit; \
-	done
+	$(BIN)/vocabscale encode $(VOCABSCALE_DATA)/birds385 --backbone ViT-B/16 --quantise \
+		--vocabulary $(VOCABSCALE_DATA)/names/birds525.txt \
+		--out vocablab/embeddings/birds385.ViT-B-16-quickgelu--openai.npz
 
 gpu: $(INSTALLED)
 	$(BIN)/python -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'No CUDA device.')"

@@ -6,26 +6,28 @@
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import BY_SEARCH, SELECTORS, both, by, read, tables, tuned
+from vocablab.fitting import BY_SEARCH, SELECTORS, both, read, tables, tuned
 from vocablab.rivals.select_variants import top_scores
 from vocabscale import svft
 
 given = read(globals())
-tasks = suite.main(given, names=["birds525"], count=3)
+tasks = suite.main(given, names=["birds525"], count=2)
 selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
-orthogonal = {name: tuned(svft, lam=1, **options) for name, options in SELECTORS.items()}
 top = {("Top scores", BY_SEARCH): tuned(svft, selector=top_scores)}
+orthogonal = {name: tuned(svft, lam=1, **options) for name, options in SELECTORS.items()}
 rows, with_orth = tables(
-    given, (tasks, both(given, selectors) | top), (tasks, by(BY_SEARCH, orthogonal))
+    given,
+    (tasks, both(given, selectors, slow=selectors) | top),
+    ([] if given.published else tasks, orthogonal),
 )
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, curves, first, means, plots
+from vocablab.showing import Page, curves, first, means, plots, searched
 
-page, main = Page(given, "ablation_selector"), first(rows, "recipe")
+page, main = Page(given, "ablation_selector"), first(searched(rows))
 mean = means(main).acc_s
 page.answer(
-    f"SVFT's stability (Acc-S) is {mean['Greedy']:.1f}% when it is tuned against greedily chosen names. "
+    f"SVFT's stability (Acc-S) at the searched step is {mean['Greedy']:.1f}% when it is tuned against greedily chosen names. "
     f"It is {mean['Random']:.1f}% against random names, {mean['Bi-search']:.1f}% against those of bi-search, and {mean['Full']:.1f}% against all names.",
     main,
 )
@@ -38,20 +40,15 @@ page.answer(
 # - *Full* takes every name.
 # - *Top scores*, which the paper does not try, takes the $K$ names that score highest.
 #
-# The task is that of [Fig. 4](curves_fine_grained.ipynb): 25 birds among 525. Tuning every name for 200 epochs is slow, so this page takes three of its five sets of targets. All selectors share SVFT's step size.
+# The task is that of [Fig. 4](curves_fine_grained.ipynb): 25 birds among 525. Tuning every name is slow, so this page takes two of its sets of targets. All selectors share SVFT's [searched step](settings.ipynb), and [none has been run by the paper's recipe](../book/running.md#what-has-not-been-run). [The page on other models](across_models.ipynb) compares the selectors on SigLIP, over seven datasets.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. Each curve is a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for four ways of choosing names."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. Each curve is a mean over two sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for four ways of choosing names."}}
 shown = curves(main)
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% tags=["remove-input"]
 page.table(rows, "SVFT with each way of choosing names, in percent.")
 page.own(rows)
-
-# %% [markdown]
-# The paper judges extensibility on a second model, which has the {term}`orthogonality` term.
-
-# %% tags=["remove-input"]
-page.table(with_orth, "The same selectors with the orthogonality term, at the searched step.")
+page.table(with_orth, "The same selectors with the orthogonality term, in percent.")
 page.verdicts(rows)
 page.credits()

@@ -17,7 +17,7 @@ parts = {
     "One shared set": {"shared": True},
     "Chosen names frozen": {"tune_open": False},
 }
-tasks = suite.main(given, count=4)
+tasks = suite.main(given, count=2)
 rows, direct = tables(
     given,
     (tasks, {name: tuned(svft, **options) for name, options in parts.items()}),
@@ -43,7 +43,7 @@ page.answer(
 # - *One shared set* chooses $K$ names for all classes together.
 # - *Chosen names frozen* tunes the targets' names alone.
 #
-# The tasks are up to four sets of targets from each dataset of [the suite](settings.ipynb#the-suite), at the searched step.
+# The tasks are two sets of targets from each dataset of [the suite](settings.ipynb#the-suite), at the searched step.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "How each of four variants differs from SVFT in closed accuracy, stability, extensibility and capture."}}
 page.plot(plots.differences(main, "SVFT", OPENNESS))

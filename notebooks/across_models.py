@@ -13,15 +13,15 @@ from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
 of_fig_4 = ["CLIP-Adapter", "CLIP-Adapter (U)", "FSNL", "SVFT", "SVFT + orth"]
-requests = {"main": (suite.main(given, suite.ALL), named("Zero-shot", *TABLE_1, *of_fig_4))}
+requests = {"main": (suite.with_towers(given), named("Zero-shot", *TABLE_1, *of_fig_4))}
 if given.published:
     selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
     small = suite.small(given, suite.main(given, [SIGLIP], suite.SPECIES))
     requests |= {
-        "selectors": (suite.main(given, suite.ALL[:2], count=3), selectors),
+        "selectors": (suite.main(given, [SIGLIP], count=3), selectors),
         "small": (small, named("SVFT", "MaPLe", "MaPLe (U)", "CoCoOp")),
         "hard": (suite.hard(given), FEW_SHOT | GTMA_PARTS | named("Nearest mean")),
-        "shots": (at_shots(suite.hard(given, suite.FIRST)), FEW_SHOT),
+        "shots": (at_shots(suite.hard(given), [1, 4, 16]), FEW_SHOT),
         "unlabelled": (suite.whole(given, names=suite.UNFAMILIAR, kind="unlabelled"), UNLABELLED),
     }
 fits = dict(zip(requests, tables(given, *requests.values()), strict=True))
@@ -29,7 +29,8 @@ fits = dict(zip(requests, tables(given, *requests.values()), strict=True))
 # %% tags=["remove-input"]
 import pandas as pd
 
-from vocablab.showing import OPENNESS, Page, gain, listed, plots, with_adversaries
+from vocablab.showing import OPENNESS, Page, gain, listed, means, plots
+from vocablab.showing.summary import with_adversaries
 from vocablab.showing.verdicts import CLAIMS, carried_over
 
 page, main = Page(given, "across_models"), fits["main"]
@@ -52,14 +53,15 @@ page.answer(
 # Sets of targets from one dataset tend to agree with each other. So here a whole dataset counts as one sample, which makes the intervals wide.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "The suite's seven datasets, at the searched steps. Bars are 95% intervals, with each dataset as one sample."}, "image": {"alt": "For six tuned methods on three models, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
-shown = page.only(main, ["Zero-shot", *TABLE_1, "SVFT"])
-shown = shown.groupby(["model", "dataset", "method"], sort=False, as_index=False)[
-    list(OPENNESS)
-].mean()
-page.plot(plots.differences(shown.assign(target=""), "Zero-shot", OPENNESS, split="model"))
+by_dataset = means(main, ["model", "dataset", "method"]).reset_index().assign(target="")
+shown = page.only(by_dataset, ["Zero-shot", *TABLE_1, "SVFT"])
+page.plot(plots.differences(shown, "Zero-shot", OPENNESS, split="model"))
 
 # %% tags=["remove-input"]
-page.table(main, "Each method on each model, in percent.")
+page.table(
+    main,
+    "Each method on each model, in percent. CLIP has up to three sets from each dataset, and the other models have all.",
+)
 page.own(main)
 
 # %% [markdown]
@@ -67,7 +69,7 @@ page.own(main)
 #
 # The next table has the difference that decides each claim of [the scorecard](scorecard.ipynb). A claim carries over to a model if the whole interval lies on the claimed side. It carries over to a dataset if CLIP's mean there is on the claimed side against every rival, and a tie does not count.
 #
-# Some comparisons are too slow to run everywhere. The selectors have three sets from each dataset. GTMA's claims use sets of three badly named classes beside three well named ones, from five datasets. MaPLe and CoCoOp ran on SigLIP alone, on Birds and Butterflies among 100 names, so their datasets are counted on that model.
+# Some comparisons are too slow to run everywhere. GTMA's claims ran on CLIP alone, on sets of three badly named classes beside three well named ones, from five datasets. The selectors, MaPLe and CoCoOp ran on SigLIP alone, so their datasets are counted on that model. The selectors have three sets from each dataset, and MaPLe and CoCoOp have Birds and Butterflies among 100 names.
 
 # %% tags=["remove-input"]
 if given.published:

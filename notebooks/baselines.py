@@ -7,22 +7,20 @@
 # %% tags=["fits"]
 from dataclasses import replace
 
+import pandas as pd
+
 from vocablab.data import splits, suite
-from vocablab.fitting import BY_PAPER, by, fit, named, read, tuned
+from vocablab.fitting import BY_PAPER, by, named, read, tables, tuned
 from vocablab.rivals.coop import coop
 
 given = read(globals())
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
 tasks = suite.repeated(given, tasks)
-compared = named("Zero-shot") | {"CoOp": tuned(coop, length=None)}
-if given.judged:  # these two are slow, and MaPLe needs the images
-    compared |= named("CoCoOp", "MaPLe")
-    tasks = [
-        replace(t, pixels=True, seed=seed)
-        for t, n in zip(tasks, (3, 1), strict=True)
-        for seed in range(n)
-    ]
-rows = fit(given, tasks, by(BY_PAPER, compared))
+quick = named("Zero-shot") | {"CoOp": tuned(coop, length=None)}
+# The other two are slow, and MaPLe needs the images.
+slow = [replace(t, pixels=True) for t in tasks[: 1 if given.published else None] if given.judged]
+requests = (tasks, by(BY_PAPER, quick)), (slow, by(BY_PAPER, named("CoCoOp", "MaPLe")))
+rows = pd.concat(tables(given, *requests)).sort_values("dataset", kind="stable")
 
 # %% tags=["remove-input"]
 from vocablab.showing import Page, means, quoted
@@ -41,7 +39,7 @@ page.answer(text, rows)
 #
 # ## Are our rivals right?
 #
-# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". EuroSAT has three seeds. Pets has one, because MaPLe is slow on its many classes.
+# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours have one. CoCoOp and MaPLe are slow, so they ran on EuroSAT alone.
 
 # %% tags=["remove-input"]
 caption = "Accuracy on the base classes and on the new classes, in percent."

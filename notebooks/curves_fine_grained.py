@@ -14,53 +14,42 @@ from vocablab.data import suite
 from vocablab.fitting import BY_PAPER, both, by, named, read, tables
 
 given = read(globals(), sequences=10)
-tasks = suite.main(given, names=["birds525"], orders=given.sequences)
-baselines, knowing = (
-    ["Zero-shot", "CoOp", "CLIP-Adapter", "FSNL"],
-    ["CLIP-Adapter (U)", "Names (U)"],
-)
-proposed = ["Names", "SVFT", "SVFT + orth", "SVFT, orth in the choice"]
-# MaPLe and CoCoOp are slow, so they get three sets, and the test images of 50 classes.
-costly = [replace(task, pixels=True, tested=50) for task in tasks[:3] if given.judged]
+tasks = suite.main(given, names=["birds525"], count=suite.TUNED, orders=given.sequences)
+baselines, adapters = ["Zero-shot", "CoOp", "FSNL"], ["CLIP-Adapter", "CLIP-Adapter (U)"]
+proposed = ["Names", "Names (U)", "SVFT", "SVFT + orth", "SVFT, orth in the choice"]
+compared = named(*baselines, *adapters, "Linear probe", *proposed)
+# MaPLe and CoCoOp take hours for a set, even with the test images of only 50 classes.
+costly = [replace(t, pixels=True, tested=50) for t in tasks if given.judged and not given.published]
 rows, *deep = tables(
     given,
-    (tasks, both(given, named(*baselines, "Linear probe", *knowing, *proposed))),
+    (tasks, both(given, compared, slow=[*baselines[1:], *proposed])),
     ([replace(task, orders=0) for task in costly], by(BY_PAPER, named("MaPLe", "CoCoOp"))),
     (costly, by(BY_PAPER, named("MaPLe (U)"))),
 )
 deep = pd.concat(deep).assign(recipe=BY_PAPER)
 
 # %% tags=["remove-input"]
-from vocablab.showing import (
-    OPENNESS,
-    Page,
-    curves,
-    first,
-    means,
-    plots,
-    quoted,
-    span,
-    with_adversaries,
-)
+from vocablab.showing import OPENNESS, Page, curves, first, means, plots, quoted, searched, span
+from vocablab.showing.summary import with_adversaries
 
 page, every = Page(given, "curves_fine_grained"), with_adversaries(pd.concat([rows, deep]))
-rows, deep, main = every[: len(rows)], every[len(rows) :], first(rows, "recipe")
+rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
 mean = means(main)
 page.answer(
-    f"SVFT loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, where plain name tuning loses {mean['drop']['Names']:.1f}. "
+    f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, where plain name tuning loses {mean['drop']['Names']:.1f}. "
     f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
     main,
 )
 
 # %% [markdown]
-# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. We have training images of 140 species, which give five sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's stands in for it here. Its second dataset, Rare Species, was not run.
+# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. It has three sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's stands in for it here. Its second dataset, Rare Species, was not run.
 #
 # [The baselines](baselines.ipynb) never see an {term}`open name` in training. *Names* tunes the targets' names against each other, and the paper calls it SVFT ($V$). The paper judges stability on plain *SVFT*, and extensibility on *SVFT + orth*, which has the {term}`orthogonality` term. Its Equation 10 puts that term into the loss, and its Algorithm 1 only into the choice of names, so both readings are here.
 #
-# Every method is run by *the paper's recipe*, which is 200 epochs of stochastic gradient descent, and at [*the searched step*](settings.ipynb), which is 20 steps of Adam. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. It is shown beside the paper's baselines, and decides no verdict.
+# Every method is run at [*the searched step*](settings.ipynb), which is 20 steps of Adam. *The paper's recipe* is 200 epochs of stochastic gradient descent. Through the text tower, that takes hours on a CPU, and so do the paper's further baselines MaPLe and CoCoOp. [Those fits have not been run](../book/running.md#what-has-not-been-run), so most of this page's claims have a figure at the searched step but no verdict. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. It is shown beside the paper's baselines, and decides no verdict.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. Each curve is exact over all orders of the groups, and a mean over five sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
-shown = curves(page.only(main, [*baselines, "SVFT", "SVFT + orth"]))
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. Each curve is exact over all orders of the groups, and a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
+shown = curves(page.only(main, [*baselines, "CLIP-Adapter", "SVFT", "SVFT + orth"]))
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% tags=["remove-input"]
@@ -82,14 +71,8 @@ page.own(rows)
 # %% tags=["remove-input"]
 columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Section 6.2")
 caption = "The targets' accuracy among all names and on the adversarial vocabularies, in percent."
-page.table(page.only(rows, ["CLIP-Adapter", *knowing, "SVFT"]), caption, columns, quoted=papers)
-if len(deep):
-    page.say(
-        "## MaPLe and CoCoOp\n\nMaPLe needs gradients through the image tower, and CoCoOp encodes every name anew for every image. So these two ran on three of the five sets, at their full size and by their authors' recipes. "
-        "They were tested on the targets' images, which is all that the figures below need."
-    )
-    same = rows[(rows.method == "SVFT") & (rows.recipe == BY_PAPER) & rows.target.isin(deep.target)]
-    caption = "SVFT beside MaPLe and CoCoOp on the same sets, in percent."
-    page.table(pd.concat([same, deep]), caption, ["acc_c", "acc_s", *columns[:2]], quoted=papers)
+page.table(page.only(rows, [*adapters, "Names (U)", "SVFT"]), caption, columns, quoted=papers)
+caption = "MaPLe and CoCoOp by their authors' recipes, on the targets' images, in percent."
+page.table(deep, caption, ["acc_c", "acc_s", *columns[:2]], quoted=papers)
 page.verdicts(every)
 page.credits()

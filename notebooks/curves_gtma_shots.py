@@ -14,13 +14,12 @@ usual = {"counts": [1, 2, 4, 8, 16], "side": 1000, "concepts": None}
 given = read(
     globals() | {"shots": None, "counts": shots}, **usual, smoke={"counts": [1, 2], "side": 2}
 )
-rows = with_growth(
-    fit(given, at_shots(suite.halves(given), sorted(given.counts)), both(given, FEW_SHOT))
-)
+tasks = at_shots(suite.halves(given, suite.OF_GTMA[:4]), sorted(given.counts))
+rows = with_growth(fit(given, tasks, both(given, FEW_SHOT)))
 
 # %% tags=["remove-input"]
 from vocablab.fitting.experiments import searched_step
-from vocablab.showing import LABELS, Page, first, plots
+from vocablab.showing import LABELS, Page, first, plots, searched
 
 page, main = Page(given, "curves_gtma_shots"), first(rows, "recipe")
 mean = main.groupby(["shots", "method"]).ood.mean().unstack()
@@ -32,17 +31,16 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb). *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb), except that Cars is left out, because it has the most names to tune. *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
 #
 # Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step, and the table also has it at the paper's.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars, with every method at its searched step. Each point is a mean over the five datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
-searched = rows[rows.recipe == rows.recipe.iloc[-1]]
-long = searched.melt(["method", "shots"], ["ood", "open"]).replace({"variable": LABELS})
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers and Pets, with every method at its searched step. Each point is a mean over the four datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
+long = searched(rows).melt(["method", "shots"], ["ood", "open"]).replace({"variable": LABELS})
 page.plot(plots.lines(long, "shots", "value", "Shots for each class", panel="variable", log=True))
 
 # %% tags=["remove-input"]
-page.say(searched_step(given, suite.halves(given)[0]))
+page.say(searched_step(given, tasks[0]))
 for metric in ("ood", "open"):
     table = rows.pivot_table(metric, ["recipe", "method"], "shots", sort=False).add_suffix(" shots")
     table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])

@@ -68,7 +68,7 @@ page.show(table, f"{caption} {source_of_curves(rows)}", decimals={"Half size": -
 #
 # ## Is it the right formula?
 #
-# Two free constants can fit many smooth curves, and the formula was picked on the suite's whole datasets. So it is also tested on two other kinds of curve. The first is [the suite's sets of a few targets](settings.ipynb#the-suite). The second is three datasets that had no part in choosing it: Pets, Cars, and 385 further species of birds. That test was fixed before it first ran.
+# Two free constants can fit many smooth curves, and the formula was picked on the suite's whole datasets. So it is also tested on two other kinds of curve. The first is [the suite's sets of a few targets](settings.ipynb#the-suite). The second is three datasets that had no part in choosing it: Pets, Cars, and 385 further species of birds. That test was fixed before it first ran, and it has run on CLIP alone.
 #
 # The law has three rivals here, each with two constants of its own. The *probit* is a normal distribution function of $\log n$. The *shifted power* is $(1 + n/c)^{-b}$, and the *Weibull* is $\exp(-(n/c)^b)$. A curve's *gap* is the fit's largest miss, in points of the share that survives. Its *error* is the miss at the end of the curve, of a fit that saw only an eighth of the names.
 

@@ -38,16 +38,16 @@ judged, carried = [judged[key] for key in CLAIMS], recorded("across_models", "ca
 # %% tags=["remove-input"]
 from vocablab.showing import Page, note, plots
 from vocablab.showing.report import verdict_table
-from vocablab.showing.verdicts import VERDICTS
+from vocablab.showing.verdicts import NOT_RUN, VERDICTS
 
 page, table = Page(given, "scorecard"), verdict_table(judged).set_axis(list(CLAIMS))
-not_found, unclear, smaller, replicates = (int((table.Verdict == each).sum()) for each in VERDICTS)
+counts = (int((table.Verdict == each).sum()) for each in (*VERDICTS, NOT_RUN))
+not_found, unclear, smaller, replicates, not_run = counts
 page.answer(
-    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {smaller} are smaller than reported, {not_found} are not found, and {unclear} are unclear."
+    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {smaller} are smaller than reported, {not_found} are not found, and {unclear} are unclear. "
+    f"The other {not_run} have been measured only with a shorter training, or on another model, so they have no verdict."
 )
-note(
-    claims=len(table), replicates=replicates, smaller=smaller, not_found=not_found, unclear=unclear
-)
+note(claims=len(table), replicates=replicates, not_found=not_found, not_run=not_run)
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "Each claim for which a paper gives a figure, numbered as in the tables below. Our figures are for CLIP ViT-B/16, and their bars are the intervals that decided."}, "image": {"alt": "For each numbered claim, the paper's effect in points beside ours."}}
 page.plot(plots.effects(table, [claim.short for claim in CLAIMS.values()]))
@@ -83,6 +83,8 @@ for paper, part in {"scaling-law": table[~is_gtma], "GTMA": table[is_gtma]}.item
 # | smaller | The interval lies above zero, but wholly below the paper's figure. |
 # | not found | The interval includes zero or lies below it, and it lies wholly below the paper's figure. |
 # | unclear | The interval includes both zero and the paper's figure. |
+#
+# A claim is marked *not run* if one of the methods that it compares [has not been run](../book/running.md#what-has-not-been-run) by the paper's recipe.
 #
 # - Where a paper gives no figure, half a point stands for it. Where it gives a bound, the claim replicates if the whole interval keeps the bound, and is not found if the whole interval breaks it.
 # - A claim to beat several rivals must hold against each, and the row shows the least favourable comparison. The interval's upper end is then widened for the number of rivals (Bonferroni's correction).

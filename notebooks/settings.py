@@ -37,7 +37,7 @@ choose(tower_free, ["Direct SVFT"], 3e-5, 1e-3)
 choose(tower_free, ["CLIP-Adapter", "CLIP-Adapter (U)"], 3e-4, 0.03)
 choose(tower_free, ["Linear probe"], 10, 1000)
 halves = suite.halves(given, suite.OF_GTMA[:3], shots=8, validate=True)
-for tasks in (halves, suite.hard(given, suite.FIRST, searching=True)):
+for tasks in (halves, suite.hard(given, searching=True)):
     choose(tasks, readings, 0.003, 0.1, **both_sides)
     choose(tasks, ["CoOp", "FSNL", "CLIP-Adapter"], 3e-4, 0.01, **both_sides)
 choose(list(map(splits.nonsense, halves)), ["CLIP-Adapter"], 3e-4, 0.01, **both_sides)
@@ -62,9 +62,6 @@ if given.published:  # the one model for all of Table 1's groups, and the other 
     choose(deep, ["MaPLe", "MaPLe (U)"], 1e-4, 0.01, {"epochs": 5, "batch": 4})
     choose(deep, ["CoCoOp"], 1e-4, 0.01, {"epochs": 5, "batch": 1})
     choose(suite.search(given, [SIGLIP, SIGLIP2], ["cifar100"]), readings[2:], 0.1, 1)
-    hard = suite.hard(given, [SIGLIP, SIGLIP2], searching=True)
-    choose(hard, readings, 1, 10, **both_sides)
-    choose(hard, ["CoOp", "FSNL", "CLIP-Adapter"], 3e-3, 0.03, **both_sides)
     lengths = {
         m: measured(given, token_length, backbone=m).length[0]
         for m in [CLIP, CLIP_B32, SIGLIP, SIGLIP2]

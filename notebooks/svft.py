@@ -8,14 +8,15 @@
 from vocablab.data import suite
 from vocablab.fitting import named, read, tables, tuned
 from vocablab.fitting.experiments import at_shots
+from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
-pair = named("Names", "SVFT")
+tasks, pair = suite.main(given, count=suite.TUNED), named("Names", "SVFT")
 longer = {f"{name}, 80 steps": tuned(one.function, {"epochs": 80}) for name, one in pair.items()}
-few = suite.main(given, count=2) if given.whole else []
+few = suite.main(given, [SIGLIP], count=2) if given.whole else []
 rows, by_length, by_shots = tables(
     given,
-    (suite.main(given), named("Zero-shot", "Names", "SVFT", "SVFT + orth", "Direct SVFT")),
+    (tasks, named("Zero-shot", "Names", "SVFT", "SVFT + orth", "Direct SVFT")),
     (few, pair | longer),
     (at_shots(few, [1, 4, 16]), pair),
 )
@@ -34,7 +35,7 @@ for method in ("Names", "SVFT"):
     note(**{f"{method}.{name}".lower(): mean[name][method] for name in OPENNESS})
 
 # %% [markdown]
-# The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
+# The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, in up to three sets from each dataset. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
 #
 # - *Zero-shot* is the model with no tuning.
 # - *Names* tunes the targets' names against each other.
@@ -63,7 +64,7 @@ page.table(page.only(main, ["Zero-shot", "SVFT"]), caption, by=["dataset", "meth
 if given.whole:
     page.say(
         "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also takes four times the steps. "
-        "Its last column is the cross-entropy of the labelled images among all names. Both tables have two sets of targets from each dataset."
+        "Its last column is the cross-entropy of the labelled images among all names. Both tables are for the model SigLIP, on two sets of targets from each dataset."
     )
     page.table(by_length, "Tuning for 20 steps and for 80.", [*OPENNESS, "train_loss"])
     page.table(by_shots, "Tuning on 1, 4 and 16 images a class.", by=["shots", "method"])

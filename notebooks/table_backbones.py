@@ -54,7 +54,7 @@ both = both.assign(paper=labels)
 caption = "The upper half of Table 1: accuracies with no tuning, in percent."
 page.table(both, caption, ["acc_c", "acc_e", "acc_s", "lost"], quoted=table_1, key="upper")
 page.own(rows)
-ours = means(both, ["dataset", "paper"])[list(table_1)]
+ours = means(both.assign(method=labels), ["dataset", "method"])[list(table_1)]
 gaps = (ours - table_1).dropna().abs().max(axis=1).droplevel("dataset")
 if len(gaps):
     note(gap=float(gaps.filter(like="CLIP").max()))

@@ -13,8 +13,8 @@ from vocablab.fitting.experiments import FEW_SHOT, searched_step
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2, "shots": 2})
 tasks = suite.halves(given)
-# CoCoOp encodes every name anew for every image, so it gets the three smallest datasets.
-smallest = [task for task in tasks if task.targets < 25 and given.judged]
+# CoCoOp encodes every name anew for every image, so it gets the smallest dataset.
+smallest = [task for task in tasks if task.targets < 10 and given.judged]
 rows, cocoop, control = tables(
     given,
     (tasks, both(given, FEW_SHOT | named("Nearest mean"))),
@@ -23,11 +23,11 @@ rows, cocoop, control = tables(
 )
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, first, means, plots, quoted
+from vocablab.showing import Page, first, means, plots, quoted, searched
 
 page, main, literal = Page(given, "table_gtma_few_shot"), first(rows, "recipe"), "GTMA, literal"
 mean, metrics = means(main).open, ["ood", "sc", "open"]
-rivals, searched = mean[["CoOp", "CLIP-Adapter", "FSNL"]], rows[rows.recipe == rows.recipe.iloc[-1]]
+rivals = mean[["CoOp", "CLIP-Adapter", "FSNL"]]
 page.answer(
     f"GTMA's accuracy among all names is {mean[literal]:.1f}% when it starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when it starts from the class's name. "
     f"Three few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
@@ -55,7 +55,7 @@ page.table(rows, "The few-shot methods as means over the datasets, in percent.",
 page.own(rows, metrics)
 
 # %% [markdown]
-# A method that learns only names cannot change the SC accuracy, so GTMA's equals zero-shot's, with or without the regulariser that the paper credits for it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 on its own split of the classes, so compare the order of the methods and not the levels. CoCoOp is slow, so it ran on the three datasets with the fewest classes, by its authors' recipe.
+# A method that learns only names cannot change the SC accuracy, so GTMA's equals zero-shot's, with or without the regulariser that the paper credits for it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 on its own split of the classes, so compare the order of the methods and not the levels. CoCoOp is slow, so it ran on EuroSAT alone, by its authors' recipe.
 
 # %% tags=["remove-input"]
 every, papers = pd.concat([rows, cocoop]), quoted("GTMA Table 1")
@@ -69,7 +69,7 @@ page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
 # A class that is named badly may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is near chance. The literal reading never looks at the name, so its row is the same as before. CLIP-Adapter's step size was searched again for this case.
 
 # %% tags=["remove-input"]
-control = pd.concat([control, searched[searched.method == literal]]).assign(recipe=BY_SEARCH)
+control = pd.concat([control.assign(recipe=BY_SEARCH), searched(rows[rows.method == literal])])
 page.table(control, "The OOD classes with made-up names, at the searched step.", metrics)
 page.verdicts(every)
 page.credits()

@@ -28,7 +28,7 @@ page.answer(
 # %% [markdown]
 # The lower half of the scaling-law paper's Table 1 compares five ways to tune CLIP on 16 labelled images of each class. *CoOp* learns the {term}`context` that all prompts share, and *Names* learns the targets' names. *(U)* marks training against the whole {term}`universe` of names, and *+ orth* a term that pushes the targets' names away from the others. [The chapter on SVFT](../book/svft.md#two-lessons-for-tuning) explains all five.
 #
-# Every method is run twice. *The paper's recipe* is its optimiser, step size and number of epochs. *The searched step* is 20 steps of Adam, at [a step size that was chosen on training images](settings.ipynb).
+# There are two ways of training. *The paper's recipe* is its optimiser, step size and number of epochs. *The searched step* is 20 steps of Adam, at [a step size that was chosen on training images](settings.ipynb). The three methods that tune names were run in both ways. CoOp takes hours on a CPU by its authors' recipe, so it has only the searched step here, and [the preset `paper`](../book/running.md#what-has-not-been-run) adds the rest.
 #
 # The paper does not say how many models it tunes, so this page follows both possible protocols.
 #
@@ -55,14 +55,14 @@ if len(one := rows[rows.protocol == ONE]):
     page.say("## One model for all")
     caption = "The lower half of Table 1 with one model for all classes, in percent."
     page.table(one, caption, [*metrics, "capture"], quoted=table_1)
-    tuned = means(rows[rows.method.isin(TABLE_1)], ["protocol", "recipe", "dataset", "method"])
+    tuned = means(rows[rows.method.isin(TABLE_1[2:])], ["protocol", "recipe", "dataset", "method"])
     miss = (tuned[metrics] - table_1).abs().dropna().groupby(["protocol", "recipe"]).mean()
     page.say("## Which protocol gives the paper's numbers?")
     page.show(
         miss[metrics]
         .reset_index()
         .set_axis(["Protocol", "Recipe", "Acc-C", "Acc-E", "Acc-S"], axis=1),
-        "How far our figures are from the paper's, in points, as a mean over the five tuned methods.",
+        "How far our figures are from the paper's, in points, as a mean over the three methods that tune names.",
     )
 page.verdicts(rows)
 page.credits()

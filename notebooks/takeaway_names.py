@@ -17,12 +17,12 @@ weights = {f"λ = {lam:g}": tuned(tune_names, universe=True, lam=lam) for lam in
 sweep = fit(given, suite.main(given, names=["cifar100"], reserving=False), by(BY_SEARCH, weights))
 
 # %% tags=["remove-input"]
-from vocablab.showing import OPENNESS, Page, first, means, plots, quoted
+from vocablab.showing import OPENNESS, Page, first, means, plots, quoted, searched
 
-page, main = Page(given, "takeaway_names"), first(rows, "protocol", "recipe")
+page, main = Page(given, "takeaway_names"), first(searched(rows), "protocol")
 mean = means(main)
 page.answer(
-    f"with a model for each group that is trained against all names, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context one of {mean.acc_e['CoOp (U)']:.1f}%. "
+    f"with a model for each group that is trained against all names at the searched step, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context one of {mean.acc_e['CoOp (U)']:.1f}%. "
     f"With the orthogonality term, the names have {mean.acc_e['Names + orth (U)']:.1f}%.",
     main,
 )

@@ -12,12 +12,12 @@ given = read(globals())
 rows = table_1(given, ["CoOp", "CoOp (U)", "Names", "Names (U)"])
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, curves, first, means, plots, quoted
+from vocablab.showing import Page, curves, first, means, plots, quoted, searched
 
 page, main = Page(given, "takeaway_universe"), first(rows, "protocol", "recipe")
 mean = means(main)
 page.answer(
-    f"tuning a group's names against all names, and not against each other alone, takes their stability (Acc-S) from {mean.acc_s['Names']:.1f}% to {mean.acc_s['Names (U)']:.1f}%. "
+    f"by the {main.recipe.iloc[0].lower()}, tuning a group's names against all names, and not against each other alone, takes their stability (Acc-S) from {mean.acc_s['Names']:.1f}% to {mean.acc_s['Names (U)']:.1f}%. "
     f"It takes their extensibility (Acc-E) from {mean.acc_e['Names']:.1f}% to {mean.acc_e['Names (U)']:.1f}%.",
     main,
 )
@@ -28,7 +28,7 @@ page.answer(
 # The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols and the two recipes.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups, at the searched step. Stability counts the targets' images, and extensibility also counts those of the classes that join."}, "image": {"alt": "Stability and extensibility against the number of names, for tuned names and a tuned context, each trained against the targets or against all names."}}
-shown = curves(rows[(rows.protocol == EACH) & (rows.recipe == rows.recipe.iloc[-1])])
+shown = curves(searched(rows[rows.protocol == EACH]))
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% [markdown]

@@ -6,7 +6,7 @@
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import fit, measured, named, read
+from vocablab.fitting import measured, named, read, tables
 from vocablab.fitting.experiments import at_shots
 from vocablab.fitting.promises import DEFAULT, MATCHED, labelled, operating_points, safeguards
 
@@ -21,11 +21,15 @@ given = read(globals(), paper={"dataset": "cifar100"})
 tasks = suite.main(given, suite.ALL)
 points = at_margins(tasks)
 rivals = ["Prototype", "Tip-Adapter", "Gaussian discriminant", "Linear probe", "CLIP-Adapter"]
-towers = ["Names (U)", "SVFT"] if given.whole else []
-rows = fit(given, tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT", *towers))
+towers = suite.with_towers(given) if given.whole else []
+rows, tuned = tables(
+    given,
+    (tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT")),
+    (towers, named("Names (U)", "SVFT")),
+)
 if given.published:
     two = suite.ALL[:2]
-    untouched = at_margins(suite.main(given, two, suite.UNTOUCHED))
+    untouched = at_margins(suite.main(given, names=suite.UNTOUCHED))
     fewer = at_margins(at_shots(suite.main(given, two), [1, (2, 1, 1, 1, 1), 4, 8]))
     design = at_shots(suite.main(given, two, validate=True), [4, 8])
     parts = labelled(measured(given, safeguards, tasks=design), design)
@@ -87,7 +91,7 @@ suite_gains = against_zero_shot(points, ["model"], "The default on the suite.")
 #
 # The gated classifier was designed on the suite. Its form was chosen partly by looking at the test images of CIFAR-100 and Birds, and its constants on the training images of all seven datasets. Several designs were measured on the suite's test images, so the figures above may flatter it.
 #
-# Three further datasets were kept out of every design: Pets, Cars, and the 385 species of birds that the suite has no images of. The default and this test were fixed before it first ran on them. Its aims are those that were set for the suite: to gain 15 points on the targets, to cost the open classes at most 1.5 points, and to be over a point worse on all images in under a tenth of the sets.
+# Three further datasets were kept out of every design: Pets, Cars, and the 385 species of birds that the suite has no images of. The default and this test were fixed before it first ran on them. It was planned for CLIP and SigLIP, and has run on CLIP alone, because the images have not been encoded with SigLIP. Its aims are those that were set for the suite: to gain 15 points on the targets, to cost the open classes at most 1.5 points, and to be over a point worse on all images in under a tenth of the sets.
 
 # %% tags=["remove-input"]
 if given.published:
@@ -109,10 +113,10 @@ page.table(points[points.method.isin(["Zero-shot", DEFAULT])], caption, ["top5",
 # %% [markdown]
 # ## Against the other methods
 #
-# No margin changes either of the next two measures: the accuracy among the targets alone (Acc-C), and the area under [the frontier](frontier.ipynb) that a margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](baselines.ipynb) have [searched step sizes](settings.ipynb). A negative figure means that the rival is better.
+# No margin changes either of the next two measures: the accuracy among the targets alone (Acc-C), and the area under [the frontier](frontier.ipynb) that a margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](baselines.ipynb) have [searched step sizes](settings.ipynb). The two that run the text tower have up to three sets from each dataset on CLIP. A negative figure means that the rival is better.
 
 # %% tags=["remove-input"]
-page.differences(rows, "Gated", ["acc_c", "area"])
+page.differences(pd.concat([rows, tuned]), "Gated", ["acc_c", "area"])
 page.own(rows, ["acc_c", "area"])
 
 # %% [markdown]

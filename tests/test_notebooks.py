@@ -22,7 +22,7 @@ from timm.data import ImageNetInfo
 from vocablab.data.miniature import miniature
 from vocablab.data.sources import shipped
 from vocablab.execute import source_notebook
-from vocablab.notebooks import SPELLINGS, assigned, tagged
+from vocablab.notebooks import SPELLINGS, Missing, assigned, tagged
 from vocablab.showing.verdicts import CLAIMS
 from vocabscale import InputError
 from vocabtool.files.embeddings import Embeddings
@@ -85,21 +85,26 @@ def test_one_thing_has_one_name_on_every_page():
     assert set(taking("groups")) - set(taking("targets")) == {"recompute", "settings"}
 
 
-JUDGED = sorted({claim.page for claim in CLAIMS.values()})
+UNFINISHED = """table_openness takeaway_universe takeaway_names curves_fine_grained
+ablation_selector baselines""".split()  # as book/running.md lists them
 
 
-@pytest.mark.parametrize("name", [*JUDGED, "baselines"])
-def test_the_paper_preset_is_the_run_that_gives_the_published_verdicts(name):
+@pytest.mark.parametrize("name", sorted({c.page for c in CLAIMS.values()} - set(UNFINISHED)))
+def test_the_paper_preset_gives_the_published_verdicts(name):
     def verdicts(text):
         return re.findall(r'class="verdict ([\w-]+)"', text)
 
-    scope, text = execute(name, preset="paper", dry_run=True)
+    text = execute(name, preset="paper", dry_run=True)[1]
     executed = json.loads((ROOT / f"notebooks/{name}.ipynb").read_bytes())
     outputs = [out for cell in executed["cells"] for out in cell.get("outputs", ())]
-    assert verdicts(text) == verdicts(
-        "".join("".join(o["data"].get("text/html", "")) for o in outputs)
-    )
-    assert not scope["given"].ledger.computed
+    published = verdicts("".join("".join(o["data"].get("text/html", "")) for o in outputs))
+    assert verdicts(text) == published and published and "not-run" not in published
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_the_paper_preset_asks_for_the_fits_that_the_book_lacks(name):
+    with pytest.raises(Missing, match="fits are missing"):
+        execute(name, preset="paper", dry_run=True)
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from vocabtool.files.embeddings import Embeddings
 from vocabtool.files.images import find_images
 
 FILES = [(model, name) for model in suite.ALL for name in suite.SUITE]
-FILES += [(model, name) for model in (CLIP, SIGLIP) for name in ("pets", "cars")]
+FILES += [(CLIP, "pets"), (CLIP, "cars")]
 
 
 @pytest.mark.parametrize(("model", "name"), [*FILES, (CLIP_B32, "cifar100")])
@@ -28,9 +28,7 @@ def test_encoding_again_gives_the_shipped_rows(source_data, model, name):
         pairs.append((backbone.encode_images(tests[-1:]), data.image))
     words = prompt_words(backbone, data.names[-1:])
     pairs.append((backbone.encode_names(words, data.template or TEMPLATE), data.text))
-    in_fp32 = (
-        "openai" in model or model == SIGLIP and name in ("cifar100", "birds150", "pets", "cars")
-    )
+    in_fp32 = "openai" in model or model == SIGLIP and name in ("cifar100", "birds150")
     for fresh, stored in pairs:
         error = np.linalg.norm(fresh[0].numpy() - stored[-1]) / fresh.norm()
         assert error < (0.06 if in_fp32 else 0.09)  # all are stored in 8 bits

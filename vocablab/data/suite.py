@@ -36,6 +36,7 @@ UNTOUCHED = ["pets", "cars", "birds385"]  # had no part in choosing the law or t
 SPECIES = ["birds150", "butterflies100"]
 UNFAMILIAR = ["dtd", "eurosat", "flowers102", *SPECIES]
 OF_GTMA = ["dtd", "eurosat", "flowers102", "pets", "cars"]  # five of the GTMA paper's six
+TUNED = 3  # the sets of a dataset on which methods run through the text tower of CLIP
 FIRST, ALL = [CLIP], [CLIP, SIGLIP, SIGLIP2]
 
 
@@ -96,6 +97,11 @@ def main(
     return repeated(given, tasks, **sizes)
 
 
+def with_towers(given: Given) -> list[Task]:
+    """The sets on which all three models are tuned through their text towers."""
+    return main(given, count=TUNED) + (main(given, ALL[1:]) if given.published else [])
+
+
 def search(
     given: Given, models: Sequence[str] = FIRST, names: Sequence[str] = SUITE, **sizes: Any
 ) -> list[Task]:
@@ -142,14 +148,14 @@ def halves(given: Given, names: Sequence[str] = OF_GTMA, **sizes: Any) -> list[T
     return repeated(given, tasks, kind="halves", orders=0, **sizes)
 
 
-def hard(given: Given, models: Sequence[str] = ALL, searching: bool = False) -> list[Task]:
-    """The suite's tasks for GTMA: 21 sets of three badly named classes, beside three well named.
+def hard(given: Given, searching: bool = False) -> list[Task]:
+    """The suite's tasks for GTMA: sets of three badly named classes, beside three well named.
 
     A dataset's third set serves only the search.
     """
     tasks: list[Task] = []
-    for dataset in datasets(given, models, UNFAMILIAR):
+    for dataset in datasets(given, FIRST, UNFAMILIAR):
         sets = splits.hardest(dataset, given.targets or 3, given.seed)
-        tasks += sets[2:3] if searching else (sets[:2] + sets[3:])[: given.groups or 5]
+        tasks += sets[2:3] if searching else (sets[:2] + sets[3:])[: given.groups or TUNED]
     sizes = {"shots": 8, "validate": True} if searching else {}
     return repeated(given, tasks, kind="hard", orders=0, **sizes)

@@ -47,10 +47,11 @@ def table_1(given: Given, names: Sequence[str]) -> pd.DataFrame:
     tasks = suite.main(given, names=["cifar100"], reserving=False)
     firsts = {(task.dataset, task.seed): task for task in tasks} if given.replicates else {}
     whole = [splits.together(task) for task in firsts.values()]
+    for_all, slow = {name: TOGETHER[name] for name in names}, ["CoOp", "CoOp (U)"]
     each, one = tables(
         given,
-        (tasks, both(given, named("Zero-shot", *names))),
-        (whole, both(given, named("Zero-shot") | {name: TOGETHER[name] for name in names})),
+        (tasks, both(given, named("Zero-shot", *names), slow)),
+        (whole, both(given, named("Zero-shot") | for_all, slow)),
     )
     return pd.concat([each.assign(protocol=EACH), one.assign(protocol=ONE)], ignore_index=True)
 

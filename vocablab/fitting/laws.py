@@ -72,7 +72,7 @@ def with_ebird(given: Given) -> Lists:
 
 def untouched(given: Given) -> Lists:
     """The published run's lists for the datasets that had no part in choosing the law."""
-    return lists(given, suite.ALL[:2], suite.UNTOUCHED) if given.published else []
+    return lists(given, suite.FIRST, suite.UNTOUCHED) if given.published else []
 
 
 def table(given: Given, function: Callable, among: Lists, **options: Any) -> pd.DataFrame:

@@ -2,4 +2,4 @@
 
 from vocablab.showing.cells import LABELS, listed, quote, source, source_of_curves, span
 from vocablab.showing.report import OPENNESS, Page, note
-from vocablab.showing.summary import curves, first, gain, means, quoted, with_adversaries
+from vocablab.showing.summary import curves, first, gain, means, quoted, searched

@@ -18,7 +18,7 @@ from vocablab.showing import plots
 from vocablab.showing.cells import LABELS, as_html, as_text, number, quote, setting, source
 from vocablab.showing.export import write_csv, write_latex
 from vocablab.showing.summary import SAMPLE, gain, interval, means
-from vocablab.showing.verdicts import CLAIMS, VERDICTS, deciding
+from vocablab.showing.verdicts import CLAIMS, NOT_RUN, VERDICTS, deciding
 from vocabscale.errors import InputError
 from vocabtool.files.writing import replacing
 
@@ -176,18 +176,16 @@ class Page:
         """The verdicts on the page's claims, which the scorecard repeats. A variation has none."""
         if not self.given.judged:
             return
-        claims, evidence = [], []
+        claims, evidence, ends = [], [], ["mean", "low", "high"]
         for claim in (claim for claim in CLAIMS.values() if claim.page == self.name):
-            parts = {
-                r: rows[rows.recipe == r] for r in (BY_PAPER, BY_SEARCH) if r in set(rows.recipe)
-            }
-            found = {recipe: claim.comparisons(part) for recipe, part in parts.items()}
-            decided = [deciding(each) for each in found.values() if len(each)]
-            ends = ["mean", "low", "high"]
-            line = {"key": claim.key, "verdict": decided[0].verdict, "about": _about(decided[0])}
-            line |= {"ours": decided[0][ends].tolist(), "samples": int(decided[0].samples)}
-            claims.append(line | {"searched": decided[1][ends].tolist() if decided[1:] else None})
-            evidence += [each.assign(recipe=r, claim=len(claims)) for r, each in found.items()]
+            line: dict[str, Any] = {"key": claim.key, "verdict": NOT_RUN}
+            for recipe, part in rows.groupby("recipe"):
+                if claim.can_be_judged(part):
+                    decided = deciding(found := claim.comparisons(part))
+                    line[recipe] = decided[ends].tolist()
+                    line["verdict"] = decided.verdict if recipe == BY_PAPER else line["verdict"]
+                    evidence.append(found.assign(recipe=recipe, claim=len(claims) + 1))
+            claims.append(line)
         self.say(
             "## Verdict\n\nEach claim is judged by [one rule](scorecard.ipynb#the-rule). "
             "The second table has every comparison that the rule looked at."
@@ -211,9 +209,9 @@ def verdict_table(claims: Sequence[dict[str, Any]]) -> pd.DataFrame:
         claim = CLAIMS[judged["key"]]
         paper = f"under {claim.below}" if claim.below else claim.figure and float(claim.figure)
         line = {"Claim": claim.text, "Paper": paper or "no figure"}
-        line |= zip(["Ours", "Ours low", "Ours high"], judged["ours"], strict=True)
+        ours, searched = (judged.get(recipe, [None] * 3) for recipe in (BY_PAPER, BY_SEARCH))
+        line |= zip(["Ours", "Ours low", "Ours high"], ours, strict=True)
         line["Verdict"] = judged["verdict"]
-        searched = judged["searched"] or [None] * 3
         line |= zip([BY_SEARCH, f"{BY_SEARCH} low", f"{BY_SEARCH} high"], searched, strict=True)
         lines.append(line)
     return pd.DataFrame(lines)
@@ -228,7 +226,7 @@ def _about(line: Any) -> str:
 
 def _marked(cell: str, links: Mapping[str, str]) -> str:
     """A cell's text as HTML."""
-    if cell in VERDICTS:
+    if cell in (*VERDICTS, NOT_RUN):
         return f'<span class="verdict {cell.replace(" ", "-")}">{cell}</span>'
     return (
         f'<a href="{links[cell]}">{html.escape(cell)}</a>' if cell in links else html.escape(cell)

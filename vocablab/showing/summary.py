@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from vocablab.fitting.recipes import BY_SEARCH
+
 SAMPLE = ["dataset", "target"]
 
 
@@ -47,6 +49,11 @@ def first(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return rows[(rows[wanted] == rows[wanted].iloc[0]).all(axis=1)]
 
 
+def searched(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows at the searched step, which every run has for all its methods."""
+    return rows[rows.recipe == BY_SEARCH]
+
+
 def curves(rows: pd.DataFrame) -> pd.DataFrame:
     """Stability and extensibility against the number of names, with a line for each point."""
     parts = []
@@ -75,16 +82,16 @@ def with_adversaries(rows: pd.DataFrame) -> pd.DataFrame:
     chosen against the row's own method.
     """
     task = ["model", *SAMPLE, "seed", "recipe"]
-    chosen = rows[rows.method == "SVFT"].set_index(task).adversaries
+    chosen = rows[rows.method == "SVFT"].set_index(task).adversaries.to_dict()
     lines = rows.to_dict("records")
 
-    def among(row: dict, names: list[int] | float) -> float:
+    def among(row: dict, names: Any) -> float:
         if not isinstance(names, list) or not isinstance(row["lost_to"], list):
             return math.nan
         lost = sum(not set(names).isdisjoint(rivals) for rivals in row["lost_to"])
         return row["acc_c"] - 100 * lost / row["images"]
 
     return rows.assign(
-        adversarial=[among(row, chosen[tuple(row[name] for name in task)]) for row in lines],
+        adversarial=[among(row, chosen.get(tuple(map(row.get, task)))) for row in lines],
         adversarial_own=[among(row, row["adversaries"]) for row in lines],
     )

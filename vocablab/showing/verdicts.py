@@ -12,6 +12,7 @@ from vocablab.showing.summary import gain, interval, samples
 
 # From the least favourable to the most.
 VERDICTS = NOT_FOUND, UNCLEAR, SMALLER, REPLICATES = "not found", "unclear", "smaller", "replicates"
+NOT_RUN = "not run"  # by the paper's recipe, so there is no verdict
 LEAST_GAIN = 0.5  # points; it stands for the paper's figure where the paper gives none
 
 
@@ -38,6 +39,10 @@ class Claim:
         if low > 0:
             return REPLICATES if reaches_the_papers else SMALLER
         return UNCLEAR if reaches_the_papers else NOT_FOUND
+
+    def can_be_judged(self, rows: pd.DataFrame) -> bool:
+        """Whether the rows have every reading of the claim and every rival."""
+        return {*self.better, *self.rivals} <= set(rows.method)
 
     def differences(self, rows: pd.DataFrame, better: str) -> dict[str, pd.Series]:
         """For each comparison that the rows allow, its difference on each set of targets."""
