@@ -2,7 +2,7 @@ title: The vocabulary scaling law
 author: The vocabscale contributors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, venv, data, tests, vocabscale, vocabtool, vocablab, "notebooks/_*", README.md, CHANGELOG.md, "notebooks/*.py"]
+exclude_patterns: [".*", "**/.*", _build, venv, data, tests, vocabscale, vocabtool, vocablab, notebooks/text, README.md, CHANGELOG.md, "notebooks/*.py"]
 
 # The book renders the executed notebooks; `make book` and `make reproduce` execute them.
 execute:

@@ -47,8 +47,7 @@ page.table(rows, caption, ["acc_c", "acc_new"], by=["dataset", "method"], quoted
 page.own(rows, ["acc_c", "acc_new"])
 
 # %% [markdown]
-# ```{include} _methods.md
-# ```
+# text: baselines
 
 # %% tags=["remove-input"]
 page.credits()

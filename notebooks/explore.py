@@ -114,19 +114,7 @@ figure = f"""<div class="explore"><script type="application/json">{script}</scri
 glue("explore", HTML(figure))
 
 # %% [markdown]
-# ## Things to try
-#
-# **Add names.** The first chart is a stability curve, and it can only fall. The {term}`half size` is read off it: the number of added names at which half of the starting accuracy is left. The table says which names take each class's images. Some are real mistakes, and some are synonyms or kinds of the true class, which count as wrong all the same.
-#
-# **Move the margin.** The margin is subtracted from every target's score. Lower it, and the curve flattens, because fewer open names can win. But capture rises with it: more images of the other CIFAR-100 classes that have joined are given a target's name. The second chart shows this trade for every margin, and a method is better only if its curve there is nearer the top left corner.
-#
-# **Switch the method.** Zero-shot uses the names alone. The [prototype](baselines.ipynb#prototype) and [gated](which_method.ipynb) methods also learn from the shots, and were fitted against the whole vocabulary. Lower a margin all the way to see a classifier that is perfectly stable and useless. [The frontier](frontier.ipynb) compares SVFT and its rivals with them.
-#
-# **Calibrate.** The calibrated {term}`margin` is the one that `vocabscale tune` would set. It is chosen from the shots alone, to make the most images right if a quarter of them are of the targets. The prototype and gated methods start there. The figure leaves out the [penalty for look-alikes](which_method.ipynb#the-penalty-for-look-alikes) that `tune` adds, so it shows more capture than `tune` would have.
-#
-# ## The same figures from the package
-#
-# The figure keeps only each group's winner, with a rounded score. As a check, this table is computed from the package's own scores for every name. It shows the first choice of targets at each method's starting margin, with the slider of names at its end.
+# text: explore
 
 # %% tags=["remove-input"]
 columns = {"acc_c": "Among the targets", "acc_universe": "Among all names", "capture": "Capture"}

@@ -54,15 +54,7 @@ page.answer(
 )
 
 # %% [markdown]
-# Suppose that you have scores for a thousand {term}`open names <open name>`, and expect ten thousand. Up to the number at hand, the mean accuracy at any size is [exact](../book/law.md#the-exact-curve). Beyond it, [`vocabscale forecast`](../book/commands.md#forecast) goes on from the end of that curve by the law. Taking $r$ times the names multiplies the odds of losing a right answer by $r^a$, where $a$ is the {term}`exponent`.
-#
-# The exponent is measured over the last doubling of the names. That estimate is noisy if only a few names cause the loss. So it is averaged with the usual value of 0.7, which counts as much as 13 such names do. The interval is for the accuracy on as many new images as there are at hand. It allows for the luck of the names at hand, for a bend in the curve, and for the sampling of both sets of images.
-#
-# The forecast's constants were chosen on SigLIP's training images of the suite, on a small model that is not in this book, and on random scores.
-#
-# ## Hide nine names in ten
-#
-# We forecast the accuracy among all open names from a random tenth of them, and compare it with the truth on the same images. To test the interval, we forecast from half of the images and measure on the other half.
+# text: forecast
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "Each mark is one draw of a tenth of one list of names. A perfect forecast lies on the line."}, "image": {"alt": "The forecast fall against the true fall, with marks scattered about the diagonal."}}
 page.plot(law_plots.forecasts(tenth))

@@ -61,18 +61,7 @@ page.differences(main, "SVFT", ["area"])
 page.own(rows, ["area", "capture_at_drop"])
 
 # %% [markdown]
-# ## A margin with a guarantee
-#
-# A classifier's {term}`drop` is its accuracy among the targets less its accuracy among all names. The option `--max-drop` sets a margin that bounds the drop, from the labelled images alone, by a method known as conformal calibration.
-#
-# Score each of the $n$ labelled images with a fit that did not see it. Call its best target's score less its best open name's score its *lead*. Let the margin be the $k$-th smallest lead. A new image is lost to an open name only if its lead is below the margin, and the share of such images follows a $\mathrm{Beta}(k, n + 1 - k)$ distribution. For an accepted drop $\alpha$, that gives two promises.
-#
-# - **On average** over draws of the labelled images, the drop is at most $\alpha$ if $k = \lfloor\alpha(n+1)\rfloor$. Any one classifier may lose more. A drop of five points needs 19 images in all.
-# - **With a confidence** $c$, the drop is at most $\alpha$ in that share of the draws, for the largest $k$ at which the distribution says so (Vovk 2012). With $c = 0.9$, a drop of five points needs 45 images.
-#
-# Both promises assume that new images are drawn like the labelled ones, that their classes have two distinct images or more, and that the vocabulary stays as it is. Both are approximate, because the final fit uses all images, and because an image that looks misfiled never sets the margin. Neither says anything about capture.
-#
-# To test them, each set's training and test images are pooled and halved at random, several times.
+# text: guarantee
 
 # %% tags=["remove-input"]
 if len(drops):

@@ -73,25 +73,4 @@ for paper, part in {"scaling-law": table[~is_gtma], "GTMA": table[is_gtma]}.item
     page.show(part, caption, sign="+", links=links)
 
 # %% [markdown]
-# ## The rule
-#
-# Nearly every claim says that one method is better than another. We measure the difference on each *sample*, with both methods on the same shots and test images, and take the mean with its 95% t-interval. A sample is one set of target classes, and on GTMA's pages it is a whole dataset.
-#
-# | Verdict | When it is given |
-# |---|---|
-# | replicates | The interval lies above zero, and reaches the paper's figure. |
-# | smaller | The interval lies above zero, but wholly below the paper's figure. |
-# | not found | The interval includes zero or lies below it, and it lies wholly below the paper's figure. |
-# | unclear | The interval includes both zero and the paper's figure. |
-#
-# A claim is marked *not run* if one of the methods that it compares [has not been run](../book/running.md#what-has-not-been-run) by the paper's recipe.
-#
-# - Where a paper gives no figure, half a point stands for it. Where it gives a bound, the claim replicates if the whole interval keeps the bound, and is not found if the whole interval breaks it.
-# - A claim to beat several rivals must hold against each, and the row shows the least favourable comparison. The interval's upper end is then widened for the number of rivals (Bonferroni's correction).
-# - Where a paper can be read in several ways, the row shows the reading that is most favourable to it. The interval's lower end is then widened for the number of readings.
-# - Table 1's claims can be read with a model for each group, or with one model for all classes. Those are two such readings.
-# - The intervals are not corrected for the number of claims, so read a narrow verdict with care.
-#
-# The scaling-law paper's Proposition 1 and Theorem 3 are proved, so they have no verdict. [The chapter on the law](../book/law.md#proposition-1) and [the one on SVFT](../book/svft.md#why-greedy-is-enough) give the proofs. This book's own results are not claims of either paper, and each stands on its own page.
-#
-# [A list of counterparts](../book/choices.md#the-papers-tables-and-figures) says where to find each of the papers' tables and figures.
+# text: rule

@@ -105,13 +105,7 @@ caption = "The suite. The last column says which search gives a dataset its step
 page.show(sets.reset_index(names="Dataset"), caption)
 
 # %% [markdown]
-# ## The search
-#
-# A comparison is worth little if one method was tuned with more care than another. So each method has exactly one setting searched, on the ladder 0.001, 0.003, 0.01 and so on. That setting is Adam's step size, with three exceptions. For GTMA it is the largest step $\eta_0$. For the linear probe it is the inverse of the penalty, and for TransCLIP the logit scale of its zero-shot guess. While the best value is at an end of the range, the search tries the next one, up to twelve trials. A variant, such as a method with the orthogonality term, takes the value of the method that it varies.
-#
-# Eight training images of each class are the {term}`shots <shot>`, and the other training images stand in for the test. The score is the mean of Acc-C, Acc-S and Acc-E, so that a method cannot win by giving the targets' names to everything. Every method that Adam trains takes 20 steps on all shots at once, except that MaPLe and CoCoOp make five passes in small batches. The tasks `together` are Table 1's one model for all classes. The sets are small, so neighbouring values often differ by less than the noise.
-#
-# On the two SigLIPs, the methods that run the text tower were searched on a fixed range, since each trial is slow. A few of those searches ended at an edge, so those rivals may be a little too low.
+# text: search
 
 # %% tags=["remove-input"]
 is_gtma = ~table.Tasks.isin(["openness", "fine", "together"]) | table.Method.str.startswith("GTMA")
@@ -120,18 +114,7 @@ for model, part in table[~is_gtma].groupby("Model", sort=False):
     page.show(part.drop(columns="Model"), caption)
 
 # %% [markdown]
-# ## GTMA
-#
-# GTMA's regulariser pulls a pseudo-word towards a real token by $\eta_0 \lambda_\text{reg}$ in each step. The search keeps that product at the paper's value, since the pull would otherwise undo a larger step. **A searched step that is a hundred times the paper's therefore has a regulariser a hundred times weaker.** [The ablation](ablation_gtma.ipynb) also tries it at full strength.
-#
-# | Tasks | What they are | The score |
-# |---|---|---|
-# | `halves` | The worse named half of the classes of DTD, EuroSAT and Flowers, beside the better half, on training images | The mean of OOD and Open accuracy |
-# | `nonsense` | The same with made-up names | The same |
-# | `hard` | Three badly named classes beside three well named ones, in sets that no page reports | The same |
-# | `openness` | Everyday classes that the model knows. These give users their step size | As above for the other methods |
-# | `unlabelled` | All classes of Tiny Entity13, with their labels hidden | The accuracy |
-# | `anchors` | Single training images of CIFAR-100 | The accuracy |
+# text: search_gtma
 
 # %% tags=["remove-input"]
 if is_gtma.any():
@@ -140,7 +123,7 @@ if is_gtma.any():
 # %% [markdown]
 # ## A model that has no search
 #
-# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the median length $L$ of the model's token embeddings. SVFT's step is in proportion to $L$, because Adam moves every number equally far. GTMA's is in proportion to $L^2$, because a longer token has further to go and a smaller gradient. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
+# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the mean length $L$ of the model's token embeddings. SVFT's step is in proportion to $L$, because Adam moves every number equally far. GTMA's is in proportion to $L^2$, because a longer token has further to go and a smaller gradient. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
 
 # %% tags=["remove-input"]
 if given.published:

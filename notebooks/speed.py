@@ -61,20 +61,7 @@ caption = f"Jobs beside their baselines, on a CPU with {machine['instructions']}
 page.show(table, caption, decimals=3)
 
 # %% [markdown]
-# Three things make the text tower cheap.
-#
-# - **No padding.** CLIP pads a prompt to 77 tokens, of which a name needs a handful. Its tokens attend only to earlier ones, so the words before the name have the same states in every prompt. We therefore pack all names into one sequence behind a single "a photo of a", with a mask that keeps them apart. The result is exact. SigLIP's tokens all attend to each other, so its padding cannot be skipped.
-# - **Two passes a step.** After a step, SVFT must encode the names that moved, to choose the next ones. It keeps that pass's activations for the next gradient, as long as they fit in memory.
-# - **No sampling.** The metrics come from one matrix of scores, in closed form.
-#
-# ## Precision
-#
-# The environment variable `VOCABSCALE_PRECISION` chooses the arithmetic inside the towers. Tuned parameters, losses and embeddings are 32-bit numbers whatever it says.
-#
-# | Value | What it is | When to use it |
-# |---|---|---|
-# | `fp32` | 32-bit numbers | It is the default on a CPU, and on a GPU that lacks bf16. |
-# | `bf16` | 16-bit numbers | It is the default on a GPU that has them. Set it on a CPU with the `avx512_bf16` instructions, and a long job will tell you if yours has them. Any other CPU emulates them, which is slower than fp32. |
+# text: speed
 
 # %% tags=["remove-input"]
 bf16 = rows.loc["bf16"]
@@ -84,15 +71,7 @@ page.say(
 )
 
 # %% [markdown]
-# ## The cache
-#
-# The features of names and of training photos are kept in one SQLite file, in your user cache folder or in `$VOCABSCALE_CACHE`. A name is found by the model, its revision, the prompt and the precision, so a list that was seen before loads no tower. A photo is found by its content. Each batch is stored as it ends, so a killed run resumes. The file is safe to delete. If it is full or damaged, a command warns you and works without it.
-#
-# On a busy machine, set `OMP_WAIT_POLICY=PASSIVE` before you start Jupyter or a program of your own. Otherwise a thread of torch that waits for another keeps its core busy. The `vocabscale` command sets this for you.
-#
-# ## On a GPU
-#
-# The code has one path for all devices. `make gpu` compares CUDA's results with the CPU's, and times the scaling-law paper's recipe for Birds on CLIP. The paper reports five hours for that recipe on an A100. On Apple's MPS, the towers run on the GPU and everything else on the CPU, which has never been tried.
+# text: cache
 
 # %% tags=["remove-input"]
 recipe = next(row for row in gpu["rows"] if row["work"] == "recipe")

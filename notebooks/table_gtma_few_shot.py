@@ -35,16 +35,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Table 1 trains on 16 images of each *out-of-distribution* (OOD) class, which is a class that the model did not meet in pre-training. It tests on those classes and on *seen concepts* (SC), and reports three accuracies. *OOD* is that of the unfamiliar classes among their own names. *SC* is that of the seen classes among theirs. *Open* is that of all images among all names.
-#
-# The paper's benchmark is not public, and neither are the captions that OpenAI's CLIP was trained on. So we take five of the paper's six datasets, and rank each one's classes by their zero-shot accuracy on training images. The worse half stands for the OOD classes, and the better half for the seen ones. Classes that were picked for a low accuracy favour any tuned method over zero-shot, so the fair test of GTMA is against the other tuned methods.
-#
-# The paper leaves much open, so [GTMA](../book/gtma.md) appears in two readings, and a claim needs only one of them to hold.
-#
-# - *GTMA, literal* follows the paper's algorithm. A small network guesses the first pseudo-word, and the anchor is purified.
-# - *GTMA, from the name* is the package's default. It starts from the name's own tokens, and its anchor is the image's ordinary feature.
-#
-# Both readings are run at the paper's step size and at [a searched one](settings.ipynb#gtma). The paper gives no recipe for [its baselines](baselines.ipynb), so they always have their searched steps. *Nearest mean*, which the paper omits, classifies by the mean of each class's images, with no pseudo-word.
+# text: gtma_benchmark
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each few-shot method, the change from zero-shot in OOD accuracy and in accuracy among all names."}}
 page.plot(plots.differences(rows, "Zero-shot", ["ood", "open"]))

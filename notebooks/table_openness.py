@@ -26,16 +26,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The lower half of the scaling-law paper's Table 1 compares five ways to tune CLIP on 16 labelled images of each class. *CoOp* learns the {term}`context` that all prompts share, and *Names* learns the targets' names. *(U)* marks training against the whole {term}`universe` of names, and *+ orth* a term that pushes the targets' names away from the others. [The chapter on SVFT](../book/svft.md#two-lessons-for-tuning) explains all five.
-#
-# There are two ways of training. *The paper's recipe* is its optimiser, step size and number of epochs. *The searched step* is 20 steps of Adam, at [a step size that was chosen on training images](settings.ipynb). The three methods that tune names were run in both ways. CoOp takes hours on a CPU by its authors' recipe, so it has only the searched step here, and [the preset `paper`](../book/running.md#what-has-not-been-run) adds the rest.
-#
-# The paper does not say how many models it tunes, so this page follows both possible protocols.
-#
-# - **A model for each group.** Only the five classes of one group have labelled images, and all other names are open. This is what the paper's method section describes.
-# - **One model for all.** All 100 classes have labelled images, and each group is then the target in turn. This is how Ren et al. (2023) tune CoOp.
-#
-# ## A model for each group
+# text: protocols
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups. Bars are 95% intervals over the groups."}, "image": {"alt": "For five tuned methods, the change from zero-shot in closed accuracy, extensibility, stability and capture, beside the paper's figures."}}
 each = rows[rows.protocol == EACH]

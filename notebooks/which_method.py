@@ -85,13 +85,7 @@ page.table(points, caption, ["acc_universe", "acc_open", "all", "capture"])
 suite_gains = against_zero_shot(points, ["model"], "The default on the suite.")
 
 # %% [markdown]
-# A gain on the targets is easy to buy with capture, so the comparison at equal capture is the fair one. It gives zero-shot the margin, chosen in hindsight, at which it captures as many images as the default. *All images* counts every class of a dataset equally, which gives the targets a far smaller share than the margin was set for.
-#
-# ## On data that had no part in its design
-#
-# The gated classifier was designed on the suite. Its form was chosen partly by looking at the test images of CIFAR-100 and Birds, and its constants on the training images of all seven datasets. Several designs were measured on the suite's test images, so the figures above may flatter it.
-#
-# Three further datasets were kept out of every design: Pets, Cars, and the 385 species of birds that the suite has no images of. The default and this test were fixed before it first ran on them. It was planned for CLIP and SigLIP, and has run on CLIP alone, because the images have not been encoded with SigLIP. Its aims are those that were set for the suite: to gain 15 points on the targets, to cost the open classes at most 1.5 points, and to be over a point worse on all images in under a tenth of the sets.
+# text: untouched
 
 # %% tags=["remove-input"]
 if given.published:
@@ -120,34 +114,7 @@ page.differences(pd.concat([rows, tuned]), "Gated", ["acc_c", "area"])
 page.own(rows, ["acc_c", "area"])
 
 # %% [markdown]
-# ## How the gated classifier works
-#
-# It has one score for whether an image is of a target, and another for which target. Let $t_c$ be an image's cosine with the name of the target $c$. Let $v_c$ be its *likeness* to that target's shots. That is its cosine with their mean, after shrinking the directions in which the shots of one class differ from each other, less half of the mean of that cosine over all targets. With the model's {term}`logit scale` $\kappa$,
-#
-# $$
-# \begin{aligned}
-# \text{gate} &= \kappa\,(\max_c t_c + \beta \max_c v_c - o) \\
-# \text{which}_c &= a\,(t_c - \bar t_c) + b\, v_c .
-# \end{aligned}
-# $$
-#
-# Here $\bar t_c$ is the name's mean cosine with all shots, which corrects a name that is near every image. The target with the highest *which* gets the gate as its score, and the other targets lie as far below it as their *which* does. Open names keep their zero-shot scores.
-#
-# **The four weights** are chosen by leaving out one shot at a time. The weights $a$ and $b$ minimise the cross-entropy, so good names are trusted and poor ones are not. To choose $\beta$ and the offset $o$, each shot also plays an image of an open class. For that, its own class keeps its name and loses its shots.
-#
-# **The margin** is set from the same two roles. A shot's *lead* is its best target's score less its best open name's, and the leads in each role are taken to be normally distributed. The margin is the one that would name the most images rightly at the given share, but never one that leaves the targets' shots worse off than zero-shot does. An open image that is spared counts as 0.65 of a right answer, since it must still be named rightly. It counts for less, down to 0.1, where the targets are nearer to each other than to the open names, because five kinds of tree say little about the risk to everything else.
-#
-# **Few photos earn little trust.** With one shot a class, nothing can be left out, so the weights are constants and there is no margin. With $e$ shots beyond each class's first, the gate and the margin move a share $e^2 / (e^2 + 16)$ of the way from those constants to their estimates. A class with few shots of its own is protected too. Where its score falls below its zero-shot score, it gets the untrusted share of the difference back.
-#
-# **The probabilities** are calibrated. The shots inflate a target's lead, so `predict` scales a positive lead by a weight that is fitted on the left-out shots. The best name stays the best.
-#
-# ### The penalty for look-alikes
-#
-# Likeness raises a target on the images of its look-alikes too. Suppose that an image's best target is $c$, and that zero-shot would give it the open name $j$. Take the image's cosine with $j$ less its cosine with the name of $c$. The shots of $c$ have such differences too, so Student's $t$-test gives the chance $p$ that a new image of $c$ has so large a one. A few shots say little about a variance, so the test mixes theirs with the variance within all targets (after Smyth 2004).
-#
-# If $p$ is under 0.2, the targets' scores lose $\tfrac12 \sigma \ln(0.2 / p)$, where $\sigma$ is the standard deviation of the shots' leads. The score of $c$ never falls below its zero-shot score. Names that are added after tuning bring no penalty until `update` is run.
-#
-# The alternative is an outright *veto*, which gives the image to $j$ whenever $p$ is under 2.5%. The next table tries both rules on the suite's training images, with some as shots and the rest as tests.
+# text: gated
 
 # %% tags=["remove-input"]
 if given.published:

@@ -65,17 +65,7 @@ page.answer(
 )
 
 # %% [markdown]
-# Give this notebook a folder with one folder of images for each class, and a list of other names. It then writes this report for them.
-#
-# ```bash
-# vocabscale run your_data -p dataset photos -p vocabulary names.txt
-# ```
-#
-# Either input may also be an [embeddings file](../book/formats.md#the-embeddings-file). Unless the folder has `train/` and `test/`, half of each class's images are kept for testing. The published run uses CIFAR-100 and the nouns of WordNet. To get a classifier that you can keep, use [`vocabscale tune`](../book/own_data.md).
-#
-# ## All your classes, among all the names
-#
-# *Gated* is [the default method](which_method.ipynb) of `tune`. *Direct SVFT* is [the scaling-law paper's cure](../book/svft.md#direct-svft), without the text tower.
+# text: your_data
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among WordNet's nouns. The last tenfold of each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
 curve = pd.concat(pd.DataFrame(one["curve"]).assign(method=name) for name, one in found.items())

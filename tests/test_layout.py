@@ -64,5 +64,6 @@ def test_the_line_budgets():
         files = [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
         return sum(len(file.read_bytes().splitlines()) for file in files)
 
+    at_the_root = len((ROOT / "conftest.py").read_bytes().splitlines())
     assert lines("vocabscale") <= 3000
-    assert lines(*PACKAGES, "notebooks", "book") <= 16_300
+    assert lines(*PACKAGES, "notebooks", "book") + at_the_root <= 16_300

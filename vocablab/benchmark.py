@@ -125,11 +125,8 @@ def in_precision(precision: str, sets: int = 5, images: int = 200) -> tuple[Any,
     right = (feature @ problem.text.T).argmax(1) == tests.label[rows]
     loaded = [task.load() for task in suite.main(read({"groups": sets}))]
     scored = [(vocabscale.svft(posed)(t.feature), t.label, t.group) for posed, t in loaded]
-    return (
-        feature.numpy(),
-        right.numpy(),
-        np.array([vocabscale.openness(*s)["acc_s"] for s in scored]),
-    )
+    stable = np.array([vocabscale.openness(*scores)["acc_s"] for scores in scored])
+    return feature.numpy(), right.numpy(), stable
 
 
 def cpu() -> Iterator[Row]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import logging
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from vocablab.notebooks import assigned, given_parameters, source_file, source_text
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabtool.files.writing import replacing
 
 METADATA = {
@@ -25,8 +24,6 @@ METADATA = {
 # Otherwise standard error shows twice, among the kernel's notices of its start and its end.
 QUIET_KERNEL = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]
 UNREADABLE = (ValueError, AttributeError, KeyError, nbformat.ValidationError)
-
-log = logging.getLogger("vocabscale")
 
 
 def source_notebook(name: str) -> Any:

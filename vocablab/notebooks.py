@@ -67,17 +67,20 @@ def assigned(code: str) -> list[str]:
 
 
 def source_text(path: Path) -> str:
-    """A source, with each line `# shared: NAME ...` replaced by those parameters' declarations.
+    """A source, with two kinds of line filled in.
 
-    So a parameter that several pages take has one name and one description.
+    `# shared: NAME ...` declares those parameters, so that each has one description in the book.
+    `# text: NAME` stands for a longer passage of prose, which is in the file `text/NAME.md`.
     """
     lines = {line.split()[0]: line for line in SHARED.read_text("utf-8").splitlines()}
 
-    def declared(found: re.Match[str]) -> str:
-        refuse_unknown("shared parameter", found[1].split(), lines)
-        return "\n".join(lines[name] for name in found[1].split())
+    def filled(found: re.Match[str]) -> str:
+        if found[1] == "text":
+            return re.sub("(?m)^", "# ", read_text(SOURCES / "text" / f"{found[2]}.md").strip())
+        refuse_unknown("shared parameter", found[2].split(), lines)
+        return "\n".join(lines[name] for name in found[2].split())
 
-    return re.sub(r"(?m)^# shared: (.*)$", declared, read_text(path))
+    return re.sub(r"(?m)^# (shared|text): (.*)$", filled, read_text(path))
 
 
 def tagged(path: Path, tag: str) -> str:

@@ -1,6 +1,9 @@
-"""The error that bad input raises, and one refusal that every reader of input shares."""
+"""How the user is told of things: the log, the error for bad input, and one common refusal."""
 
+import logging
 import os
+
+log = logging.getLogger("vocabscale")  # all three packages tell the user through this one
 
 
 class InputError(ValueError):

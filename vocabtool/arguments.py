@@ -202,10 +202,7 @@ def parser() -> argparse.ArgumentParser:
     main.add_argument("--version", action="version", version=version("vocabscale"))
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for each in (tune, predict, evaluate, check, audit, update, forecast, names, encode, run, fit):
-        name = each.__name__
-        text = each.__doc__
-        command = commands.add_parser(
-            name, help=text, description=text, argument_default=argparse.SUPPRESS
-        )
+        about: dict[str, Any] = {"help": each.__doc__, "description": each.__doc__}
+        command = commands.add_parser(each.__name__, **about, argument_default=argparse.SUPPRESS)
         each(command.add_argument)
     return main

@@ -1,6 +1,5 @@
 """The accuracy of an embeddings file's names, or of a saved classifier."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from vocabscale.backbones.device import choose_device
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.metrics.openness import Groups, percent
 from vocabscale.metrics.threats import Threats
 from vocabscale.photo import StrPath
@@ -22,8 +21,6 @@ from vocabtool.classifier.trial import Trial, without_aliases
 from vocabtool.files.embeddings import Embeddings
 from vocabtool.gated.copies import is_first
 from vocabtool.scores import cosines, every_target, true_cosine
-
-log = logging.getLogger("vocabscale")
 
 
 def _scores(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import vocabscale
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabtool import tables
 from vocabtool.arguments import parser
 
@@ -22,8 +22,6 @@ NOT_PASSED = 3  # the exit status of `check`
 NO_MEMORY = re.compile(r"out of memory|allocate memory|not enough memory|alloc_failed|bad_alloc")
 
 Options = dict[str, Any]
-
-log = logging.getLogger("vocabscale")
 
 
 def _taken(options: Options, *names: str) -> Options:
@@ -92,10 +90,8 @@ def _result(command: str, options: Options) -> Any:
             _needs_notebooks()
             from vocablab.notebooks import fit_notebooks
 
-            fit_notebooks(
-                options.get("notebooks", []), pairs, options.get("file"), "dry_run" in options
-            )
-            return None
+            names = options.get("notebooks", [])
+            return fit_notebooks(names, pairs, options.get("file"), "dry_run" in options)
         case "names":
             from vocabtool.files.folders import list_names
 
@@ -109,9 +105,8 @@ def _result(command: str, options: Options) -> Any:
             from tqdm import tqdm
 
             classifier = _load_with_names(options.pop("classifier"), options)
-            return list(
-                tqdm(classifier.predictions(**options), "Naming images", delay=2, leave=False)
-            )
+            results = classifier.predictions(**options)
+            return list(tqdm(results, "Naming images", delay=2, leave=False))
         case "check" | "audit":
             options["classifier"] = _load(options["classifier"], options)
         case "forecast" if len(options["file"]) == 1:

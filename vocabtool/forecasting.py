@@ -14,10 +14,8 @@ from vocabscale.photo import StrPath
 from vocabscale.tensors import without_autocast
 from vocabtool import blame, extrapolation
 from vocabtool.assess import threats_of
-from vocabtool.blame import culprits
 from vocabtool.classifier.lexicon import Aliases
 from vocabtool.classifier.model import Classifier
-from vocabtool.extrapolation import curve
 from vocabtool.files.writing import replacing
 
 FURTHEST = 30  # times the open names at hand; a forecast beyond that carries a caution
@@ -85,7 +83,7 @@ def report(threats: Threats, names: Sequence[str], size: int | None, seed: int) 
     """The result of `forecast` for one classifier."""
     asked = [] if size is None else [int(size)]
     sizes = sorted({0, threats.size, *asked, *spaced(max([threats.size, *asked]))})
-    points = curve(threats, sizes, seed)
+    points = extrapolation.curve(threats, sizes, seed)
     half_size, exponent = constants(threats)
     return (points[sizes.index(asked[0])] if asked else {}) | {
         "half_size": half_size,
@@ -126,7 +124,7 @@ def caution(threats: Threats, size: int) -> str | None:
         return None
     if size > FURTHEST * threats.size:
         reason = f"it goes more than {FURTHEST} times beyond them"
-    elif culprits(threats) < FEWEST_CULPRITS:
+    elif blame.culprits(threats) < FEWEST_CULPRITS:
         reason = "too few of them take an image to show how fast accuracy falls"
     else:
         return None

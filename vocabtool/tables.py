@@ -58,10 +58,9 @@ def not_covered(result: Result) -> str:
     names = result["uncovered"]
     if not names:
         return ""
-    shown = ", ".join(map(repr, names[:10])) + (
-        f" and {len(names) - 10:,} more" if names[10:] else ""
-    )
-    return f"These figures do not cover {shown}: no image of them could be measured."
+    shown = ", ".join(map(repr, names[:10]))
+    more = f" and {len(names) - 10:,} more" if names[10:] else ""
+    return f"These figures do not cover {shown}{more}: no image of them could be measured."
 
 
 def _paragraphs(*texts: str | None) -> str:
@@ -199,15 +198,10 @@ update = tune
 def check(result: Result) -> str:
     losers = [c for c in result["classes"] if c["after"] < c["before"]]
     losers.sort(key=lambda c: c["after"] - c["before"])
-    rows = [
-        (
-            c["name"],
-            with_interval(c, "before"),
-            with_interval(c, "after"),
-            ", ".join(c["taken_by"][:3]),
-        )
-        for c in losers
-    ]
+    rows = []
+    for c in losers:
+        accuracies = [with_interval(c, "before"), with_interval(c, "after")]
+        rows.append([c["name"], *accuracies, ", ".join(c["taken_by"][:3])])
     summary = (
         f"With {result['new_names']:,} more names, accuracy on {result['images']} held-out images "
         f"of your classes goes from {with_interval(result, 'before')} to "

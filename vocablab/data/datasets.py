@@ -135,9 +135,8 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the inputs, and not of features that another device would round otherwise."""
-        source = (
-            self.file.read_bytes() if self.file else encoded(self.name, self.model, self.root)[1]
-        )
+        file = self.file
+        source = file.read_bytes() if file else encoded(self.name, self.model, self.root)[1]
         source += self.listed.read_bytes() if self.listed else b""
         return hashlib.sha256(source + repr(self.further).encode()).hexdigest()[:16]
 
@@ -200,10 +199,8 @@ class Dataset:
         """The image of each test row and of each training row."""
         data, (test, train, _) = self.embeddings, find(self.name, self.root)
         flat = [[photo for photos in split.values() for photo in photos] for split in (test, train)]
-        if data.train_label is None or list(map(len, flat)) != [
-            len(data.label),
-            len(data.train_label),
-        ]:
+        counts = [len(data.label), -1 if data.train_label is None else len(data.train_label)]
+        if list(map(len, flat)) != counts:
             raise InputError(
                 f"The images of {self.name} in {self.root} are not those of its shipped "
                 "embeddings. Give their folder's path as the dataset, and they are encoded anew."

@@ -33,9 +33,8 @@ TOGETHER = {
 FEW_SHOT = named("Zero-shot") | by(BY_SEARCH, named("CoOp", "CLIP-Adapter", "FSNL"))
 FEW_SHOT |= named("GTMA, literal", "GTMA, from the name")
 UNLABELLED = named("Zero-shot") | {
-    **by(
-        BY_SEARCH, {"TransCLIP": tuned(transductive), "FSNL, clusters": tuned(fsnl_from_clusters)}
-    ),
+    "TransCLIP": replace(tuned(transductive), recipe=BY_SEARCH),
+    "FSNL, clusters": replace(tuned(fsnl_from_clusters), recipe=BY_SEARCH),
     "GTMA, unlabelled": tuned(gtma_unlabelled),
     "Anchors alone": partial(nearest_mean, purified=False, labelled=False),
 }

@@ -109,12 +109,10 @@ def tables(given: Given, *requests: Request) -> list[pd.DataFrame]:
             if name == key(new[name]):
                 store(stored[name], _folder(given))
     given.ledger.used |= {name: stored[name] for mine in asked for *_, name in mine}
-    frames = [
-        pd.DataFrame(
-            [line for label, task, name in mine for line in _flat(label, task, stored[name])]
-        )
-        for mine in asked
-    ]
+    frames = []
+    for mine in asked:
+        lines = [line for label, task, name in mine for line in _flat(label, task, stored[name])]
+        frames.append(pd.DataFrame(lines))
     given.ledger.frames += [frame for frame in frames if len(frame)]
     given.ledger.subsets |= {t.dataset.subset for tasks, _ in requests for t in tasks} - {None}
     return frames

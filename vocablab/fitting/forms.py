@@ -35,10 +35,8 @@ def misfits(curves: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for curve in curves[curves["last"] < curves.acc_c].to_dict("records"):
-        sizes, share = (
-            np.array(spaced(curve["names"])),
-            np.array(curve["accuracy"][1:]) / curve["acc_c"],
-        )
+        sizes = np.array(spaced(curve["names"]))
+        share = np.array(curve["accuracy"][1:]) / curve["acc_c"]
         early = sizes <= max(2, sizes[-1] / 8)
         for name, form in FORMS.items():
             gap = np.abs(fitted(form, sizes, share)(sizes) - share).max()

@@ -107,10 +107,8 @@ def by_set(given: Given, function: Callable, models: list, options: Callable) ->
 def with_cures(given: Given) -> pd.DataFrame:
     def options(task: Task) -> dict[str, Any]:
         methods = named("Zero-shot", "Direct SVFT", "Gated")
-        return {
-            "methods": {n: settled(m, task, given) for n, m in methods.items()},
-            "captures": [1, 5],
-        }
+        methods = {name: settled(method, task, given) for name, method in methods.items()}
+        return {"methods": methods, "captures": [1, 5]}
 
     return by_set(given, cured, suite.FIRST, options)
 
@@ -158,9 +156,8 @@ class Case:
         """Its targets, among the further names or, if there are none, the task's other names."""
         targets, *rest = map(torch.tensor, task.groups)
         has_further = len(self.text) > len(task.dataset.names)
-        return replace(
-            self, targets=targets, others=self.others if has_further else torch.cat(rest)
-        )
+        others = self.others if has_further else torch.cat(rest)
+        return replace(self, targets=targets, others=others)
 
 
 def threats(scores: Tensor, label: Tensor, targets: int) -> Threats:
@@ -305,9 +302,8 @@ def forecasts(
             row |= {"names": size, "start": seen.exact(seen.size), "truth": whole.exact(size)}
             row |= {"forecast": point["accuracy"], "plain": Law.of(seen).accuracy(size)}
             covered = span["low"] <= right[new].mean() <= span["high"]
-            rows.append(
-                row | {"covered": 100.0 * bool(covered), "width": span["high"] - span["low"]}
-            )
+            row |= {"covered": 100.0 * bool(covered), "width": span["high"] - span["low"]}
+            rows.append(row)
     return pd.DataFrame(rows).round(2)
 
 

@@ -108,10 +108,7 @@ def at_shares(curve: dict[str, Tensor]) -> dict[str, Tensor]:
 def _curves(task: Task, scores: Tensor, tests: Tests) -> dict[str, Any]:
     """Each curve, exact over all orders, and its standard deviation over some random ones."""
     groups, curves = Groups.of(scores, tests.label, tests.group), {}
-    for name, exact in {
-        "stability": groups.stability,
-        "extensibility": groups.extensibility,
-    }.items():
+    for name, exact in [("stability", groups.stability), ("extensibility", groups.extensibility)]:
         orders = sampled(groups, 0, task.orders, task.seed, extend=name == "extensibility")
         curves[name] = {"accuracy": exact(0), "spread": orders.std(0, correction=0)}
     sizes = np.linspace(len(task.groups[0]), len(tests.group), len(task.groups))

@@ -15,18 +15,10 @@ from vocablab.fitting.fits import about
 from vocabscale.methods.problem import Problem
 from vocabscale.methods.zero_shot import zero_shot
 from vocabscale.metrics.openness import accuracy, percent
+from vocabtool.gated import margin
 from vocabtool.gated.gated import gated
 from vocabtool.gated.held_out import Method, folds
-from vocabtool.gated.margin import (
-    SHARE,
-    Margin,
-    held_out_count,
-    least_drop,
-    margin_for_drop,
-    margin_for_share,
-    rank,
-    with_margin,
-)
+from vocabtool.gated.margin import SHARE, Margin, least_drop, with_margin
 from vocabtool.gated.probabilities import calibrated, lead_weight
 from vocabtool.gated.prototype import prototype
 
@@ -58,13 +50,12 @@ def operating_points(tasks: Sequence[Task], shares: Sequence[float], drop: float
         fits = {
             f"Gated, for a share of {s:g}%": with_margin(gated, problem, share=s) for s in shares
         }
-        if drop >= least_drop(held_out_count(problem)):
+        if drop >= least_drop(margin.held_out_count(problem)):
             fits[f"Gated, for a drop of {drop:g}"] = with_margin(gated, problem, max_drop=drop)
         found = {"Zero-shot": _figures(plain, label, m)}
         for name, fit in fits.items():
-            found[name] = _figures(
-                fit(feature), label, m, lead_weight(fit.held_out, fit.margin.value)
-            )
+            weight = lead_weight(fit.held_out, fit.margin.value)
+            found[name] = _figures(fit(feature), label, m, weight)
         lead = (plain[:, :m].amax(1) - plain[:, m:].amax(1))[label >= m]
         plain[:, :m] -= lead.quantile(1 - found[DEFAULT]["capture"] / 100) + 1e-4
         found[MATCHED] = _figures(plain, label, m)
@@ -84,9 +75,9 @@ def safeguards(tasks: Sequence[Task]) -> pd.DataFrame:
         ways = {"Neither": (0, 0), "The penalty": (1, 0), "A veto": (0, 1), "Both": (1, 1)}
         for name, (has_penalty, has_veto) in ways.items():
             graded = replace(penalty, weight=penalty.weight * has_penalty)
-            value = margin_for_share(fit.held_out, SHARE, graded)
-            margin = Margin(value, replace(graded, risk=VETO_RISK * has_veto), fit.margin.floor)
-            figures = _figures(replace(fit, margin=margin)(feature), label, problem.targets)
+            value = margin.margin_for_share(fit.held_out, SHARE, graded)
+            rule = Margin(value, replace(graded, risk=VETO_RISK * has_veto), fit.margin.floor)
+            figures = _figures(replace(fit, margin=rule)(feature), label, problem.targets)
             rows.append({"task": number, "shots": task.shots, "method": name} | figures)
     return pd.DataFrame(rows)
 
@@ -123,10 +114,10 @@ def measured_drops(
             fitted = with_margin(method, shots, share=None)
             scores, n = fitted(tests.feature), int(fitted.held_out.known.sum())
             for drop, sure in (p for p in promises if p[0] >= least_drop(n, p[1])):
-                margin = margin_for_drop(fitted.held_out, drop, sure)
-                logits = replace(fitted, margin=Margin(margin))(tests.feature)
+                value = margin.margin_for_drop(fitted.held_out, drop, sure)
+                logits = replace(fitted, margin=Margin(value))(tests.feature)
                 lost = accuracy(scores[:, :m], tests.label) - accuracy(logits, tests.label)
-                k = rank(n, drop, sure)
+                k = margin.rank(n, drop, sure)
                 chance = 100 * betabinom.sf(int(drop * count / 100), count, k, n + 1 - k)
                 over = 100.0 * (lost > drop + 1e-4)
                 rows.append((number, name, drop, bool(sure), n // m, lost, over, chance))

@@ -1,7 +1,7 @@
 """Stored fits: one line of JSON each, under a key made of all that decides its figures.
 
 The device and the precision are recorded but are not in the key, so that a row from a GPU serves a
-reader who has none. Neither is the package's own code: the notebook `refit` checks that.
+reader who has none. Neither is the package's own code: the notebook `recompute` checks that.
 """
 
 import contextlib

@@ -117,5 +117,5 @@ def _save(folder: Path, backbone: str, kind: str, one: Search, value: float) -> 
 
 
 def token_length(backbone: str) -> pd.DataFrame:
-    """The median length of a model's token embeddings, as a table that can be stored."""
+    """The mean length of a model's token embeddings, as a table that can be stored."""
     return pd.DataFrame({"length": [loaded(backbone, None).text.token_length]})

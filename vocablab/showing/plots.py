@@ -21,16 +21,7 @@ INK, FAINT, GRID, PAPER = "#222832", "#b0b6be", "#e6e8eb", "#ffffff"
 IN_THE_DARK = {INK: "#ced6dd", FAINT: "#59616b", GRID: "#2c333b", PAPER: "#14181e"}
 BLUE, ORANGE, GREEN, PURPLE, PINK = "#2f7ed8", "#dd5f12", "#1b9e77", "#9467d6", "#d6569f"
 COLOURS = yaml.safe_load(Path(__file__).with_name("colours.yml").read_bytes())
-SPARE = [
-    BLUE,
-    GREEN,
-    PURPLE,
-    PINK,
-    "#c9930a",
-    "#19a7c4",
-    ORANGE,
-    "#7f9a1c",
-]  # for what is not one of those methods
+SPARE = [BLUE, GREEN, PURPLE, PINK, "#c9930a", "#19a7c4", ORANGE, "#7f9a1c"]  # for other curves
 WIDTH = 5.2  # inches
 matplotlib.style.use(Path(__file__).with_name("book.mplstyle"))
 
@@ -42,9 +33,8 @@ def as_svg(figure: Figure) -> str:
     for colour in IN_THE_DARK:
         svg = svg.replace(colour, f"var(--c{colour[1:]}, {colour})")
     dark = ";".join(f"--c{light[1:]}:{dark}" for light, dark in IN_THE_DARK.items())
-    return svg.replace(
-        "</style>", f"@media (prefers-color-scheme:dark){{svg{{{dark}}}}}</style>", 1
-    )
+    rule = f"@media (prefers-color-scheme:dark){{svg{{{dark}}}}}"
+    return svg.replace("</style>", f"{rule}</style>", 1)
 
 
 def panels(

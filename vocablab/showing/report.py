@@ -79,9 +79,8 @@ class Page:
         lines += [f"{subset}." for subset in sorted(ledger.subsets)]
         self.say(" ".join(lines + ([f"This page {ledger}."] if ledger.used else [])))
         if self.given.export and ledger.frames:
-            write_csv(
-                as_table(pd.concat(ledger.frames)), self.given.export / f"{self.name}-rows.csv"
-            )
+            rows = as_table(pd.concat(ledger.frames))
+            write_csv(rows, self.given.export / f"{self.name}-rows.csv")
 
     def plot(self, figure: Figure, key: str = "figure") -> None:
         """Show a figure, and glue it under `key`."""
@@ -228,9 +227,8 @@ def _marked(cell: str, links: Mapping[str, str]) -> str:
     """A cell's text as HTML."""
     if cell in (*VERDICTS, NOT_RUN):
         return f'<span class="verdict {cell.replace(" ", "-")}">{cell}</span>'
-    return (
-        f'<a href="{links[cell]}">{html.escape(cell)}</a>' if cell in links else html.escape(cell)
-    )
+    text = html.escape(cell)
+    return f'<a href="{links[cell]}">{text}</a>' if cell in links else text
 
 
 def _varying(rows: pd.DataFrame, shown: Sequence[str]) -> list[str]:

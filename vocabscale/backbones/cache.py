@@ -5,7 +5,6 @@ A value that cannot be read, or fails its checksum, is computed. One that cannot
 not kept.
 """
 
-import logging
 import os
 import sqlite3
 import zlib
@@ -18,11 +17,11 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
+from vocabscale.errors import log
+
 T = TypeVar("T")
 SLICE = 4096  # values held at a time
 TABLE = "CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value, checksum)"
-
-log = logging.getLogger("vocabscale")
 
 
 def cache_folder() -> Path:

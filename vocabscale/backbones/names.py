@@ -1,16 +1,13 @@
 """A user's names as a backbone sees them."""
 
-import logging
 import re
 import string
 from collections.abc import Mapping, Sequence
 
 from vocabscale.backbones.backbone import Backbone
 from vocabscale.backbones.templates import TEMPLATE, Templates, general, own_prompts
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.words import distinct, key, plain
-
-log = logging.getLogger("vocabscale")
 
 
 def prompt_words(backbone: Backbone, names: Sequence[str]) -> list[str]:

@@ -1,18 +1,16 @@
 """A method's own settings for a backbone: those that the notebook `settings` chose, or a rule's."""
 
 import json
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vocabscale.errors import log
 from vocabscale.methods.problem import Linear, Problem
 
 SEARCHED = Path(__file__).parent / "searched"
 Settings = TypeVar("Settings", bound=Any)
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A classifier's backbone, loaded only when a photo or a name has to be encoded."""
 
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,15 +19,13 @@ from vocabscale.backbones.load import load_backbone
 from vocabscale.backbones.models import canonical
 from vocabscale.backbones.names import open_names, prompt_words
 from vocabscale.backbones.templates import Templates
-from vocabscale.errors import InputError, refuse_torch_data
+from vocabscale.errors import InputError, log, refuse_torch_data
 from vocabscale.words import distinct
 from vocabtool.classifier.lexicon import Lexicon
 from vocabtool.files.embeddings import Embeddings
 from vocabtool.files.names import read_names
 
 MAX_WIDTH = 8192
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(kw_only=True)
@@ -126,9 +123,8 @@ class Encoder:
     def extended(self, lexicon: Lexicon, given: Embeddings | list[str]) -> Lexicon:
         """The lexicon with those of the given names that it lacks, as open names."""
         words = list(lexicon.classes.values())
-        names = distinct(
-            given.names if isinstance(given, Embeddings) else given, words + lexicon.names
-        )
+        offered = given.names if isinstance(given, Embeddings) else given
+        names = distinct(offered, words + lexicon.names)
         if not names:
             return lexicon
         # A file that does not record its templates is taken to have the lexicon's.

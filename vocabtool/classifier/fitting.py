@@ -1,6 +1,5 @@
 """Fitting a method to a zero-shot classifier's images, setting its margin, and reporting on it."""
 
-import logging
 import os
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 
 from vocabscale.backbones.names import prompt_words
+from vocabscale.errors import log
 from vocabscale.methods.problem import Problem
 from vocabtool.classifier.images import Images
 from vocabtool.classifier.model import Classifier
@@ -21,8 +21,6 @@ from vocabtool.gated.margin import WithMargin, held_out_count, with_margin
 from vocabtool.gated.probabilities import lead_weight
 
 STEPS = ("epochs", "lr", "steps", "eta", "lam")  # the settings of a method that are recorded
-
-log = logging.getLogger("vocabscale")
 
 
 def fit(start: Classifier, method: str) -> tuple[Classifier, WithMargin]:
@@ -94,9 +92,8 @@ def fit_and_report(start: Classifier, test: Images) -> Classifier:
     asked = start.request.method
     lexicon = start.lexicon
     if lexicon.untuned:
-        count = len(lexicon.untuned)
-        example = next(iter(lexicon.untuned))
-        log.info("%d classes, such as %r, have no photos: they are zero-shot.", count, example)
+        text = "%d classes, such as %r, have no photos: they are zero-shot."
+        log.info(text, len(lexicon.untuned), next(iter(lexicon.untuned)))
     sizes = {"targets": len(lexicon.classes), "names": len(lexicon.names)}
     if not start.shots:
         return replace(start, report={"method": start.method, **asdict(start.aim), **sizes})
@@ -106,9 +103,7 @@ def fit_and_report(start: Classifier, test: Images) -> Classifier:
     if alone := first.keep(~usable_shots(first.label)).names:
         log.warning(
             "A class with only one distinct image cannot be held out, so it has no part in "
-            "setting the margin. That concerns %r (%d in all).",
-            alone[0],
-            len(alone),
+            f"setting the margin. That concerns {alone[0]!r} ({len(alone)} in all)."
         )
     classifier, fitted = fit(start, METHOD if asked == "all" else asked)
     report = {"method": classifier.method, **asdict(classifier.aim), **sizes}

@@ -66,9 +66,8 @@ def check(
         takers = Counter(trial.answer[lost & (trial.label == label)].tolist())
         row["taken_by"] = [names[column] for column, _ in takers.most_common()]
     drop = percent(lost[own])
-    _, drop_high = interval(
-        drop, int(trial.images.is_distinct[own].sum()), level=0.8
-    )  # one-sided: 90%
+    distinct = int(trial.images.is_distinct[own].sum())
+    _, drop_high = interval(drop, distinct, level=0.8)  # one-sided, that is 90%
     doubled, share = _near_duplicates(trial.classifier.lexicon, len(old.names))
     result = {
         "before": percent(before[own]),
@@ -157,6 +156,7 @@ def audit(
     model.held_out_logits()  # refuses version 1
     trial = Trial.for_names(model, images).needing_classes()
     pairs = model.lexicon.synonyms(range(len(model.lexicon.classes)))
+    unordered = sorted({(min(pair), max(pair)) for pair in pairs})
     figures = trial.figures()
     result = {
         "acc_c": figures["acc_c"],
@@ -165,9 +165,7 @@ def audit(
         "images": int(trial.own.sum()),
         "uncovered": trial.uncovered(),
         "costliest": trial.costliest(trial.lost, len(model.names)),
-        "synonyms": [
-            [model.names[a], model.names[b]] for a, b in sorted({(min(p), max(p)) for p in pairs})
-        ],
+        "synonyms": [[model.names[a], model.names[b]] for a, b in unordered],
     }
     if csv:
         pages.write_csv(csv, result)

@@ -1,6 +1,5 @@
 """Labelled images as features, from a folder, a mapping or an embeddings file."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from vocabscale.errors import InputError, refuse_torch_data
+from vocabscale.errors import InputError, log, refuse_torch_data
 from vocabscale.photo import Classes, StrPath, check_images
 from vocabtool.classifier.encoder import Encoder
 from vocabtool.files.embeddings import Embeddings
@@ -24,8 +23,6 @@ Source = StrPath | Classes | Embeddings
 MAX_CLASSES = 10_000
 MAX_SHOTS = 10_000  # in one class
 MAX_SCORES = 200_000_000  # images times classes
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(frozen=True, eq=False)

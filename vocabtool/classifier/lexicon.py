@@ -64,6 +64,10 @@ class Lexicon:
         """The name that each alias stands for, by the alias's `key`."""
         return {key(alias): name for alias, name in self.aliases.items()}
 
+    def scoring_for(self, count: int) -> Tensor:
+        """(names,): flags the first `count` names and their aliases."""
+        return (self.owner < count).index_fill(0, torch.arange(count).to(self.owner), True)
+
     def meant(self, spelling: str) -> str | None:
         """The name that this is a spelling or an alias of."""
         column = self.column.get(key(self.stands_for.get(key(spelling), spelling)))
@@ -104,9 +108,7 @@ class Lexicon:
             distance /= distance.median(1, keepdim=True).values
             pairs |= {(part[row], b) for row, b in (distance < NEAR).nonzero().tolist()}
             further = (distance < NEAR_IF_ENDS_ALIKE).nonzero().tolist()
-            pairs |= {
-                (part[row], b) for row, b in further if _end_alike(words[part[row]], words[b])
-            }
+            pairs |= {(part[i], b) for i, b in further if _end_alike(words[part[i]], words[b])}
         owner = self.owner.tolist()
         return sorted((a, b) for a, b in pairs if owner[a] != owner[b])
 

@@ -1,6 +1,5 @@
 """A tuned classifier: its state, its scores and its predictions."""
 
-import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from vocabscale.backbones.backbone import Backbone
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.methods.problem import Linear
 from vocabscale.photo import Photo, StrPath
 from vocabscale.tensors import without_autocast
@@ -26,8 +25,6 @@ from vocabtool.files.names import Vocabulary
 from vocabtool.gated.copies import is_first
 from vocabtool.gated.probabilities import calibrated
 from vocabtool.scores import chunk_width, cosines
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -184,10 +181,8 @@ class Classifier(State):
             encoder.load_vision()  # refuses another model now
         if state.lexicon.doubtful:
             log.warning(
-                "%s was saved by a release that misread capitals or hyphens for %s. It predicts as "
-                "it did; run `vocabscale update` on it to encode its names again.",
-                folder,
-                encoder.name,
+                f"{folder} was saved by a release that misread capitals or hyphens for its model. "
+                "It predicts as it did; run `vocabscale update` on it to encode its names again."
             )
         if state.scorer.scale is None:  # version 1 left it to the backbone
             state = replace(state, scorer=replace(state.scorer, scale=encoder.backbone.scale))

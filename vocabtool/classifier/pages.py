@@ -53,11 +53,9 @@ def write_html(path: StrPath, audit: dict[str, Any], trial: Trial, vocabulary: o
         rows.append(f"\n<tr><td>{'<td>'.join(cells)}<div>{photos}</div>")
     pairs = [f"<li>{escape(a)} and {escape(b)}" for a, b in audit["synonyms"]] or ["<li>None"]
     title = f" {model.folder.resolve().name}" if model.folder else ""
-    added = (
-        f", with those of {Path(vocabulary).name}"
-        if isinstance(vocabulary, str | os.PathLike)
-        else ""
-    )
+    added = ""
+    if isinstance(vocabulary, str | os.PathLike):
+        added = f", with those of {Path(vocabulary).name}"
     subject = (
         f"The {model.method} classifier{title}, on {model.encoder.name or 'embeddings'}, has "
         f"{len(model.lexicon.classes):,} classes among {len(model.names):,} names{added}."

@@ -112,9 +112,8 @@ class Request:
             return partial(gtma, settings=settings, purified=self.purify), source
         if offer.settings is Recipe:
             asked = {"epochs": self.epochs, "lr": self.lr, "seed": self.seed}
-            return partial(
-                offer.function, recipe=Recipe(**values | _given(asked)), **offer.options
-            ), source
+            recipe = Recipe(**values | _given(asked))
+            return partial(offer.function, recipe=recipe, **offer.options), source
         return partial(offer.function, **values), source
 
 

@@ -193,6 +193,8 @@ def _state(manifest: Any, tensors: dict[str, Tensor], device: torch.device) -> S
         doubtful=manifest["doubtful"] and was_misread,
     )
     labels = [names[i] for i in parts["label"].tolist()] if "label" in parts else []
+    features = parts.get("shots", text[:0])
+    kind = parts["kind"]
     state = State(
         encoder=Encoder(
             device=device,
@@ -203,12 +205,8 @@ def _state(manifest: Any, tensors: dict[str, Tensor], device: torch.device) -> S
             width=text.shape[1],
         ),
         lexicon=lexicon,
-        scorer=SCORERS[parts["kind"]](
-            **{name: parts[name] for name in _saved_fields(parts["kind"])}
-        ),
-        shots=Images(
-            labels, [None] * len(labels), parts.get("shots", text[:0]), parts.get("anchor")
-        ),
+        scorer=SCORERS[kind](**{name: parts[name] for name in _saved_fields(kind)}),
+        shots=Images(labels, [None] * len(labels), features, parts.get("anchor")),
         held_out=parts.get("held_out"),
         request=Request(**settings["request"]),
         method=settings["method"],
@@ -241,9 +239,8 @@ def _margin(settings: dict[str, Any], parts: dict[str, Any]) -> Margin:
 
 def _saved_fields(kind: str) -> list[str]:
     """The fields that a scorer needs to score, and not those that tell how it was fitted."""
-    return [
-        part.name for part in fields(SCORERS[kind]) if part.name not in ("held_out", "settings")
-    ]
+    names = [part.name for part in fields(SCORERS[kind])]
+    return [name for name in names if name not in ("held_out", "settings")]
 
 
 def _file_name(tensors: dict[str, Tensor]) -> str:

@@ -1,6 +1,5 @@
 """How a classifier does on labelled images, and which names take them."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.metrics.openness import percent
 from vocabscale.metrics.threats import Threats
 from vocabtool import blame
@@ -28,8 +27,6 @@ NARROW = (
     "photos of those classes may lose more."
 )
 
-log = logging.getLogger("vocabscale")
-
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -42,9 +39,7 @@ class Trial:
         """The trial on a source's test images, or else on the classifier's held-out shots."""
         if source is None:
             trial = cls.held_out(classifier).known()
-            problem = (
-                "No class has two photos that are not near-copies. Add some with `update --add`."
-            )
+            problem = "No class has two photos that are not near-copies. Add some with `update`."
         else:
             first, test = read_images(source, classifier.encoder)
             images = respelled(test or first, classifier.lexicon).encoded(classifier.encoder)
@@ -92,10 +87,8 @@ class Trial:
         trial = cls.unseen(classifier, images)
         count = len(classifier.shots)
         both = classifier.shots + images
-        feature = both.feature
-        shot = repeated_shots(
-            feature[:count], both.label[:count], feature[count:], both.label[count:]
-        )
+        feature, label = both.feature, both.label
+        shot = repeated_shots(feature[:count], label[:count], feature[count:], label[count:])
         seen = shot >= 0
         if seen.any():
             log.warning("%d images nearly repeat a training image, and are held out.", seen.sum())
@@ -151,7 +144,7 @@ class Trial:
     def answers(self, count: int) -> Tensor:
         """(images,): the best of the first `count` names, for which their aliases score too."""
         owner = self.classifier.lexicon.owner
-        among = (owner < count) | (torch.arange(len(owner), device=owner.device) < count)
+        among = self.classifier.lexicon.scoring_for(count)
         start = 0
         bests = []
         places = []
@@ -168,9 +161,7 @@ class Trial:
         trial = self.keep(rows)
         lexicon = self.classifier.lexicon
         is_class = lexicon.owner < len(lexicon.classes)
-        among = is_class | (
-            torch.arange(len(is_class), device=trial.label.device) < len(lexicon.classes)
-        )
+        among = lexicon.scoring_for(len(lexicon.classes))
         own = lexicon.owner[among] == trial.label[:, None]
         true = torch.cat(list(trial.scores(among)), 1).where(own, -torch.inf).amax(1)
         chunks = without_aliases(trial.scores(), trial.label, lexicon.owner)
@@ -259,9 +250,7 @@ def respelled(images: Images, lexicon: Lexicon) -> Images:
     if unknown := [folder for folder in folders if not spelled[folder]]:
         check_spelling(unknown, list(lexicon.classes), lexicon.open)
         log.warning(
-            "The classifier has no name for %d of these classes, such as %r. "
-            "Their images count towards capture alone.",
-            len(unknown),
-            unknown[0],
+            f"The classifier has no name for {len(unknown)} of these classes, such as "
+            f"{unknown[0]!r}. Their images count towards capture alone."
         )
     return images.renamed({folder: spelled[folder] or folder for folder in folders})

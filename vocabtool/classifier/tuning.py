@@ -1,6 +1,5 @@
 """From photos and a name list to a classifier, and from a classifier to one with other names."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -14,7 +13,7 @@ from vocabscale.backbones.device import choose_device
 from vocabscale.backbones.models import BACKBONE
 from vocabscale.backbones.names import open_names, prompt_words
 from vocabscale.backbones.templates import TEMPLATE, Templates, general
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.methods.problem import USUAL_SCALE, Linear
 from vocabscale.photo import StrPath
 from vocabscale.tensors import with_gradients
@@ -29,8 +28,6 @@ from vocabtool.classifier.trial import respelled
 from vocabtool.files.embeddings import Embeddings
 from vocabtool.files.folders import check_distinct, class_words
 from vocabtool.files.names import Vocabulary, read_names, read_templates
-
-log = logging.getLogger("vocabscale")
 
 
 @with_gradients()

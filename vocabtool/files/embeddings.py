@@ -1,6 +1,5 @@
 """The embeddings file: an `.npz` without pickle that any model can write."""
 
-import logging
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,7 @@ import numpy as np
 
 from vocabscale.backbones.models import canonical
 from vocabscale.backbones.templates import Templates, checked
-from vocabscale.errors import InputError, refuse_torch_data
+from vocabscale.errors import InputError, log, refuse_torch_data
 from vocabscale.photo import StrPath
 from vocabscale.words import key
 from vocabtool.files.ids import check_names
@@ -22,8 +21,6 @@ VERSION = 1
 MAX_BYTES = 16_000_000_000  # unpacked: twice a million names of 2,048 float32 dimensions
 REQUIRED = ("image", "label", "text", "names")
 FEATURES = ("image", "train_image", "train_anchor")
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(frozen=True)

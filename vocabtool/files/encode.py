@@ -1,6 +1,5 @@
 """From a folder of photos and a name list to embeddings."""
 
-import logging
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,23 +14,15 @@ from vocabscale.backbones.load import load_backbone
 from vocabscale.backbones.models import BACKBONE
 from vocabscale.backbones.names import open_names, prompt_words
 from vocabscale.backbones.templates import TEMPLATE, Templates
-from vocabscale.errors import InputError, refuse_torch_data
+from vocabscale.errors import InputError, log, refuse_torch_data
 from vocabscale.photo import Classes, StrPath, check_images
 from vocabscale.tensors import without_autocast
 from vocabscale.words import distinct, key
+from vocabtool.files import folders
 from vocabtool.files.embeddings import REQUIRED, Embeddings
 from vocabtool.files.features import photo_features
-from vocabtool.files.folders import (
-    check_distinct,
-    check_spelling,
-    class_words,
-    read_folder,
-    read_groups,
-)
 from vocabtool.files.names import Vocabulary, read_names, read_templates
 from vocabtool.gated.copies import exact_copies, repeated_shots
-
-log = logging.getLogger("vocabscale")
 
 
 def embed(
@@ -48,8 +39,8 @@ def embed(
     classes = list(dict.fromkeys([*(train or {}), *test]))
     if groups is not None and (missing := [c for c in classes if key(c) not in groups]):
         raise InputError(f"The groups file gives no group for {missing[:5]}.")
-    words = class_words(classes, rename, numbers)
-    check_distinct(classes, words)
+    words = folders.class_words(classes, rename, numbers)
+    folders.check_distinct(classes, words)
     others = open_names(backbone, words, distinct(vocabulary, classes), template)
     names = (words if rename else classes) + others
     group = None
@@ -123,9 +114,9 @@ def encode(
     _check_out(Path(out))
     prompts = read_templates(template)
     names = read_names(vocabulary, column, numbers)
-    grouped = read_groups(folder, groups)
-    test, train = read_folder(folder)
-    check_spelling(test, train or test, names)
+    grouped = folders.read_groups(folder, groups)
+    test, train = folders.read_folder(folder)
+    folders.check_spelling(test, train or test, names)
     check_images(file for files in [*test.values(), *(train or {}).values()] for file in files)
     model = load_backbone(backbone, device)
     data = embed(model, test, train, names, grouped, rename, numbers, prompts)

@@ -1,6 +1,5 @@
 """Encoding a user's photos, with a word of advice before a long job."""
 
-import logging
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 
 from vocabscale.backbones.image import ImageTower, image_features
+from vocabscale.errors import log
 from vocabscale.photo import Photo
 
 LONG_JOB = 100  # photos, which take one core about a minute
@@ -26,6 +26,6 @@ def suggest_bf16(device: torch.device) -> None:
     """At the start of a long job, tell a user once if their CPU would be faster in bf16."""
     chosen = "VOCABSCALE_PRECISION" in os.environ
     if device.type == "cpu" and not chosen and torch.cpu._is_avx512_bf16_supported():
-        logging.getLogger("vocabscale").warning(
+        log.warning(
             "This CPU has avx512_bf16, so VOCABSCALE_PRECISION=bf16 would make this job faster."
         )

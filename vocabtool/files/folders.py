@@ -1,6 +1,5 @@
 """A folder of photos as classes. One that can be read in two ways is refused."""
 
-import logging
 import os
 import re
 from collections import Counter, defaultdict
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.photo import StrPath
 from vocabscale.words import key, looked_up, plain
 from vocabtool.files.ids import check_names, is_id, without_ids
@@ -26,8 +25,6 @@ FILLER = r"[\W\d_]|set|data|split|part|batch|images?|imgs?"
 GENERIC = re.compile(rf"(?:{FILLER}|jpe?g|png|photos|unknown|unlabell?ed)+")  # no class's name
 ASIDE = re.compile(r"(?i)pred(?:ict|$)|unsorted|unlabell?ed|^(?:mask|segmentation|annotation)s?$")
 BY_FOLDER = "--class-folders top takes the classes from the folders, and reads no table"
-
-log = logging.getLogger("vocabscale")
 
 
 @dataclass(frozen=True)
@@ -302,9 +299,8 @@ def class_words(
     check_names(words, "The classes")
     if ids := [name for name in stripped.values() if is_id(looked_up(name))]:
         log.warning(
-            "The classes %s are ids, which make poor prompts. "
-            "Give them names with --rename, a CSV file of folder,name.",
-            ids[:5],
+            f"The classes {ids[:5]} are ids, which make poor prompts. "
+            "Give them names with --rename, a CSV file of folder,name."
         )
     return words
 

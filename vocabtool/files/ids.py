@@ -1,10 +1,9 @@
 """The ids and codes that label files set beside names, and the limits on names."""
 
-import logging
 import re
 from collections.abc import Sequence
 
-from vocabscale.errors import InputError
+from vocabscale.errors import InputError, log
 from vocabscale.words import WORDNET, plain
 
 MAX_NAMES = 2_000_000
@@ -34,8 +33,6 @@ UNIT = re.compile(  # what makes the number before it look like part of the name
     r"|hour|door|seater|wheel(?:er)?|bedroom|star|speed|gauge|iron|pin|piece|pack|way|up|of)s?\b"
 )
 YEARS = range(1800, 2100)
-
-log = logging.getLogger("vocabscale")
 
 
 def check_names(names: Sequence[str], source: object) -> None:

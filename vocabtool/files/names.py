@@ -1,6 +1,5 @@
 """Label files: lists, tables, JSON and YAML. One that can be read in two ways is refused."""
 
-import logging
 import os
 import re
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Any, cast
 from striprtf.striprtf import rtf_to_text
 
 from vocabscale.backbones.templates import Templates, checked
-from vocabscale.errors import InputError, refuse_torch_data
+from vocabscale.errors import InputError, log, refuse_torch_data
 from vocabscale.photo import StrPath
 from vocabscale.words import WORDNET, distinct, key
 from vocabtool.files.embeddings import Embeddings
@@ -29,8 +28,6 @@ HEADING = re.compile(  # words that head a list more often than they name a clas
     r"|kind|item|object|thing|animal|bird|plant|flower|fruit|food|breed|taxon|product)s?$"
 )
 DESCRIPTION = re.compile(r"""['" ](?:[Aa]n?|the|and|or|with|is|has) |(?:[^\s'"]+ ){4}""")
-
-log = logging.getLogger("vocabscale")
 
 
 def read_names(
