@@ -13,7 +13,7 @@ from vocabscale import gtma
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2})
 tasks = suite.halves(given)
-strong = {("Regulariser at full strength", BY_SEARCH): tuned(gtma, {"lam": 0.1}, **LITERAL)}
+strong = {("The paper's weight", BY_SEARCH): tuned(gtma, {"lam": 0.1}, **LITERAL)}
 rows = fit(given, tasks, both(given, GTMA_PARTS) | strong)
 if given.published:
     cosines = measured(given, anchor_cosines, dataset=tasks[2].dataset, count=32).cosine
@@ -43,7 +43,9 @@ page.answer(
 page.plot(plots.differences(rows, "GTMA, literal", ["ood", "open"], papers))
 
 # %% tags=["remove-input"]
-page.say(f"{searched_step(given, tasks[0])} The last row keeps the paper's weight at that step.")
+page.say(
+    f"{searched_step(given, tasks[0])} The last row keeps the regulariser at the paper's weight at that step."
+)
 caption = "GTMA with one part removed, as means over the datasets at both step sizes, in percent."
 page.table(rows.sort_values("recipe", kind="stable"), caption, ["ood", "open"])
 page.own(rows, ["ood", "open"])

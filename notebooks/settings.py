@@ -62,10 +62,8 @@ if given.published:  # the one model for all of Table 1's groups, and the other 
     choose(deep, ["MaPLe", "MaPLe (U)"], 1e-4, 0.01, {"epochs": 5, "batch": 4})
     choose(deep, ["CoCoOp"], 1e-4, 0.01, {"epochs": 5, "batch": 1})
     choose(suite.search(given, [SIGLIP, SIGLIP2], ["cifar100"]), readings[2:], 0.1, 1)
-    lengths = {
-        m: measured(given, token_length, backbone=m).length[0]
-        for m in [CLIP, CLIP_B32, SIGLIP, SIGLIP2]
-    }
+    models = [CLIP, CLIP_B32, SIGLIP, SIGLIP2]
+    lengths = {model: measured(given, token_length, backbone=model).length[0] for model in models}
 trials = pd.concat(found, ignore_index=True)
 
 # %% tags=["remove-input"]
@@ -94,11 +92,9 @@ page.answer(
 # %% tags=["remove-input"]
 sets = pd.DataFrame(about(task) | {"kind": task.kind} for task in suite.main(given))
 kept = [task.dataset.source.title for task in suite.search(given)]
+sizes = {"Names": ("vocabulary", "max"), "Targets": ("targets", span)}
 sets = sets.groupby("dataset", sort=False).agg(
-    Names=("vocabulary", "max"),
-    Targets=("targets", span),
-    Sets=("target", "nunique"),
-    Tasks=("kind", "first"),
+    **sizes, Sets=("target", "nunique"), Tasks=("kind", "first")
 )
 sets.insert(3, "Sets for the search", list(map(kept.count, sets.index)))
 caption = "The suite. The last column says which search gives a dataset its step sizes: 'openness' is for everyday classes, and 'fine' for fine-grained ones."
@@ -123,7 +119,7 @@ if is_gtma.any():
 # %% [markdown]
 # ## A model that has no search
 #
-# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the mean length $L$ of the model's token embeddings. SVFT's step is in proportion to $L$, because Adam moves every number equally far. GTMA's is in proportion to $L^2$, because a longer token has further to go and a smaller gradient. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
+# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the mean length $L$ of the model's token embeddings. The steps of SVFT and of GTMA are both in proportion to $L$, because a longer token has further to go. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
 
 # %% tags=["remove-input"]
 if given.published:
@@ -135,16 +131,11 @@ if given.published:
             tried = trials.query("model == @title and kind == 'openness' and method == @name")
             nearest = tried.iloc[abs(np.log(tried.value / step)).argmin()]
             steps = (f"{value:g}" for value in (tried.value[tried.chosen].item(), step))
-            lines.append(
-                (nearest.model, f"{length:.2f}", name, *steps, tried.score.max() - nearest.score)
-            )
-    rule = pd.DataFrame(
-        lines, columns=["Model", "L", "Method", "Searched", "By the rule", "Score lost"]
-    )
-    page.show(
-        rule,
-        "The searched step beside the rule's, and the points of score that the trial nearest to the rule's step loses.",
-    )
+            lost = tried.score.max() - nearest.score
+            lines.append((title, f"{length:.2f}", name, *steps, lost))
+    columns = ["Model", "L", "Method", "Searched", "By the rule", "Score lost"]
+    caption = "The searched step beside the rule's, and the points of score that the trial nearest to the rule's step loses."
+    page.show(pd.DataFrame(lines, columns=columns), caption)
 page.credits()
 
 # %% [markdown]

@@ -5,7 +5,7 @@
 # shared: preset backbone dataset groups targets shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
-from vocablab.fitting import TABLE_1, read
+from vocablab.fitting import BY_PAPER, TABLE_1, read
 from vocablab.fitting.experiments import EACH, ONE, table_1
 
 given = read(globals())
@@ -14,13 +14,13 @@ rows = table_1(given, TABLE_1)
 # %% tags=["remove-input"]
 import numpy as np
 
-from vocablab.showing import Page, first, means, plots, quoted
+from vocablab.showing import LABELS, Page, first, means, plots, quoted
 
 page, table_1, best = Page(given, "table_openness"), quoted("Table 1"), "Names + orth (U)"
 main = first(rows, "protocol", "recipe")
 mean, metrics = means(main), ["acc_c", "acc_e", "acc_s"]
 page.answer(
-    f"the paper's best method, {best}, has a stability (Acc-S) of {mean.acc_s[best]:.1f}% and an extensibility (Acc-E) of {mean.acc_e[best]:.1f}% when a model is tuned for each group. "
+    f"the paper's best method, {best}, trained by the {main.recipe.iloc[0].lower()}, has a stability (Acc-S) of {mean.acc_s[best]:.1f}% and an extensibility (Acc-E) of {mean.acc_e[best]:.1f}% when a model is tuned for each group. "
     f"With no tuning they are {mean.acc_s['Zero-shot']:.1f}% and {mean.acc_e['Zero-shot']:.1f}%.",
     main,
 )
@@ -47,13 +47,12 @@ if len(one := rows[rows.protocol == ONE]):
     caption = "The lower half of Table 1 with one model for all classes, in percent."
     page.table(one, caption, [*metrics, "capture"], quoted=table_1)
     tuned = means(rows[rows.method.isin(TABLE_1[2:])], ["protocol", "recipe", "dataset", "method"])
-    miss = (tuned[metrics] - table_1).abs().dropna().groupby(["protocol", "recipe"]).mean()
+    below = (table_1 - tuned[metrics]).dropna().groupby(["protocol", "recipe"]).mean()[metrics]
     page.say("## Which protocol gives the paper's numbers?")
-    page.show(
-        miss[metrics]
-        .reset_index()
-        .set_axis(["Protocol", "Recipe", "Acc-C", "Acc-E", "Acc-S"], axis=1),
-        "How far our figures are from the paper's, in points, as a mean over the three methods that tune names.",
-    )
+    caption = "How far our figures lie below the paper's, in points, as a mean over the three methods that tune names."
+    page.show(below.rename(columns=LABELS).reset_index(names=["Protocol", "Recipe"]), caption)
+    text = "Neither protocol gives the paper's numbers whole. By the paper's recipe, a model for each group comes nearer to its Acc-S, and one model for all comes nearer to its Acc-E. On average, both stay below the paper on all three metrics."
+    lead = below[below.index.isin([BY_PAPER], "recipe")].droplevel("recipe")
+    page.remark(text, lambda: [lead.min().min() > 0, list(lead.idxmin()[1:]) == [ONE, EACH]])
 page.verdicts(rows)
 page.credits()

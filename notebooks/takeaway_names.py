@@ -42,12 +42,8 @@ page.plot(plots.differences(each, "Names (U)", OPENNESS, quoted("Table 1")))
 
 # %% tags=["remove-input"]
 caption = "A tuned context and tuned names, all trained against the universe, in percent."
-page.table(
-    page.only(rows, ["Zero-shot", *against_all.method]),
-    caption,
-    [*OPENNESS, "acc_new"],
-    quoted=quoted("Table 1"),
-)
+shown = page.only(rows, ["Zero-shot", *against_all.method])
+page.table(shown, caption, [*OPENNESS, "acc_new"], quoted=quoted("Table 1"))
 page.own(rows)
 
 # %% [markdown]
@@ -58,5 +54,8 @@ page.own(rows)
 # %% tags=["remove-input"]
 caption = "Names (U) at the searched step, with a model for each group, at several weights of the orthogonality term."
 page.table(sweep, caption, [*OPENNESS, "area"])
+change = means(sweep) - means(sweep).iloc[0]
+text = "A larger weight lowers capture and stability together, as a margin would. No weight adds as much as a tenth of a point to the area under the frontier."
+page.remark(text, lambda: [*(change.iloc[-1][["capture", "acc_s"]] < 0), change.area.max() < 0.1])
 page.verdicts(rows)
 page.credits()

@@ -17,8 +17,8 @@ from vocablab.showing import Page, curves, first, means, plots, quoted, searched
 page, main = Page(given, "takeaway_universe"), first(rows, "protocol", "recipe")
 mean = means(main)
 page.answer(
-    f"by the {main.recipe.iloc[0].lower()}, tuning a group's names against all names, and not against each other alone, takes their stability (Acc-S) from {mean.acc_s['Names']:.1f}% to {mean.acc_s['Names (U)']:.1f}%. "
-    f"It takes their extensibility (Acc-E) from {mean.acc_e['Names']:.1f}% to {mean.acc_e['Names (U)']:.1f}%.",
+    f"tuning a group's names against all names, and not against each other alone, takes their stability (Acc-S) from {mean.acc_s['Names']:.1f}% to {mean.acc_s['Names (U)']:.1f}%. "
+    f"It takes their extensibility (Acc-E) from {mean.acc_e['Names']:.1f}% to {mean.acc_e['Names (U)']:.1f}%. Both figures are with the {main.recipe.iloc[0].lower()}.",
     main,
 )
 
@@ -38,5 +38,9 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 caption = "Training against the targets and against the universe, in percent."
 page.table(rows, caption, quoted=quoted("Table 1"))
 page.own(rows)
+change = means(first(rows, "recipe"), ["method", "protocol"]).loc
+each, one = ((change["Names (U)"] - change["Names"]).iloc[place] for place in (0, -1))
+text = "So the gain in stability has a price when a model is tuned for each group: capture rises, and extensibility falls. With one model for all classes, every name has images to defend it, and both stability and extensibility rise."
+page.remark(text, lambda: [min(each.acc_s, each.capture, -each.acc_e, one.acc_s, one.acc_e) > 0])
 page.verdicts(rows)
 page.credits()

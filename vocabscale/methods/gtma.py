@@ -18,12 +18,12 @@ from vocabscale.methods.settings import Fitted, completed
 from vocabscale.tensors import with_gradients
 
 PULL = 0.001  # eta times lam in the paper: how far a step goes towards the nearest real token
-STEP_PER_SQUARED_LENGTH = 0.1  # a longer token has a smaller gradient, and further to go
+STEP_PER_LENGTH = 0.1  # a longer token has further to go
 
 
 def unsearched(token_length: float) -> dict[str, float]:
     """The step size and the pull for a model with no search, from the length of its tokens."""
-    eta = float(f"{STEP_PER_SQUARED_LENGTH * token_length**2:.1g}")
+    eta = float(f"{STEP_PER_LENGTH * token_length:.1g}")
     return {"eta": eta, "lam": round(PULL / eta, 9)}
 
 

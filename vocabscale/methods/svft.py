@@ -24,7 +24,7 @@ from vocabscale.methods.settings import Fitted, completed
 from vocabscale.tensors import with_gradients
 
 DIRECT_STEP = 2e-4  # for unit embeddings: the best over coarse and fine sets of classes together
-STEP_PER_LENGTH = 7e-4  # Adam moves every number equally far, so longer tokens need larger steps
+STEP_PER_LENGTH = 4e-4  # Adam moves every number equally far, so longer tokens need larger steps
 
 
 def unsearched(token_length: float | None) -> dict[str, float]:
