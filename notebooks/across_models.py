@@ -13,11 +13,13 @@ from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
 of_fig_4 = ["CLIP-Adapter", "CLIP-Adapter (U)", "FSNL", "SVFT", "SVFT + orth"]
-requests = {"main": (suite.with_towers(given), named("Zero-shot", *TABLE_1, *of_fig_4))}
+quick = named("Zero-shot", "CoOp", *TABLE_1[2:], *of_fig_4)
+requests = {"main": (suite.with_towers(given), quick)}
 if given.published:
     selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
     small = suite.small(given, suite.main(given, [SIGLIP], suite.SPECIES))
     requests |= {
+        "context": (suite.main(given, suite.ALL[1:]), named("CoOp (U)")),
         "selectors": (suite.main(given, [SIGLIP], count=3), selectors),
         "small": (small, named("SVFT", "MaPLe", "MaPLe (U)", "CoCoOp")),
         "hard": (suite.hard(given), FEW_SHOT | GTMA_PARTS | named("Nearest mean")),
@@ -33,7 +35,7 @@ from vocablab.showing import OPENNESS, Page, gain, listed, means, plots
 from vocablab.showing.summary import with_adversaries
 from vocablab.showing.verdicts import CLAIMS, carried_over
 
-page, main = Page(given, "across_models"), fits["main"]
+page, main = Page(given, "across_models"), pd.concat([fits["main"], fits.get("context")])
 by_model = dict(list(main.groupby("model", sort=False)))
 gains, losses = (
     listed(
@@ -58,10 +60,8 @@ shown = page.only(by_dataset, ["Zero-shot", *TABLE_1, "SVFT"])
 page.plot(plots.differences(shown, "Zero-shot", OPENNESS, split="model"))
 
 # %% tags=["remove-input"]
-page.table(
-    main,
-    "Each method on each model, in percent. CLIP has up to three sets from each dataset, and the other models have all.",
-)
+caption = "Each method on each model, in percent. CLIP has up to three sets from each dataset, and the other models have all."
+page.table(main.sort_values("model", kind="stable"), caption)
 page.own(main)
 
 # %% [markdown]
@@ -69,11 +69,11 @@ page.own(main)
 #
 # The next table has the difference that decides each claim of [the scorecard](scorecard.ipynb). A claim carries over to a model if the whole interval lies on the claimed side. It carries over to a dataset if CLIP's mean there is on the claimed side against every rival, and a tie does not count.
 #
-# Some comparisons are too slow to run everywhere. GTMA's claims ran on CLIP alone, on sets of three badly named classes beside three well named ones, from five datasets. The selectors, MaPLe and CoCoOp ran on SigLIP alone, so their datasets are counted on that model. The selectors have three sets from each dataset, and MaPLe and CoCoOp have Birds and Butterflies among 100 names.
+# Some comparisons are too slow to run everywhere. CoOp (U) ran on the two SigLIPs, so its datasets are counted on SigLIP. GTMA's claims ran on CLIP alone, on sets of three badly named classes beside three well named ones, from five datasets. The selectors, MaPLe and CoCoOp ran on SigLIP alone, so their datasets are counted on that model. The selectors have three sets from each dataset, and MaPLe and CoCoOp have Birds and Butterflies among 100 names.
 
 # %% tags=["remove-input"]
 if given.published:
-    fits |= {name: with_adversaries(fits[name]) for name in ("main", "small")}
+    fits |= {"main": with_adversaries(main), "small": with_adversaries(fits["small"])}
     fits["shots"] = with_growth(fits["shots"])
     found = {key: carried_over(c, fits[c.suite]) for key, c in CLAIMS.items() if c.suite}
     table = pd.DataFrame({"Claim": CLAIMS[key].text} | line for key, line in found.items())

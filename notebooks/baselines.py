@@ -16,10 +16,10 @@ from vocablab.rivals.coop import coop
 given = read(globals())
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
 tasks = suite.repeated(given, tasks)
-quick = named("Zero-shot") | {"CoOp": tuned(coop, length=None)}
-# The other two are slow, and MaPLe needs the images.
-slow = [replace(t, pixels=True) for t in tasks[: 1 if given.published else None] if given.judged]
-requests = (tasks, by(BY_PAPER, quick)), (slow, by(BY_PAPER, named("CoCoOp", "MaPLe")))
+tuning = {"CoOp": tuned(coop, length=None)} | (named("CoCoOp", "MaPLe") if given.judged else {})
+# Pets takes hours, so the published run tunes on EuroSAT alone. MaPLe needs the images.
+slow = [replace(task, pixels=given.judged) for task in tasks[: 1 if given.published else None]]
+requests = (tasks, by(BY_PAPER, named("Zero-shot"))), (slow, by(BY_PAPER, tuning))
 rows = pd.concat(tables(given, *requests)).sort_values("dataset", kind="stable")
 
 # %% tags=["remove-input"]
@@ -39,7 +39,7 @@ page.answer(text, rows)
 #
 # ## Are our rivals right?
 #
-# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours have one. CoCoOp and MaPLe are slow, so they ran on EuroSAT alone.
+# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours have one. Those recipes take hours on Pets, where [only zero-shot has been run](../book/running.md#what-has-not-been-run).
 
 # %% tags=["remove-input"]
 caption = "Accuracy on the base classes and on the new classes, in percent."

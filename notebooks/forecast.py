@@ -12,12 +12,9 @@ given = read(globals(), **laws.USUAL, paper={"dataset": "cifar100"})
 trials = {"reaches": [1, 3, 10, 30, 100], "draws": 20, "seed": given.seed}
 rows = laws.table(given, laws.forecasts, laws.with_ebird(given), **trials)
 if given.published:
-    untouched = laws.table(
-        given, laws.forecasts, laws.untouched(given), **trials | {"reaches": [10]}
-    )
-    few = laws.by_set(
-        given, laws.forecasts, suite.ALL, lambda _: trials | {"reaches": [10], "draws": 4}
-    )
+    a_tenth = trials | {"reaches": [10]}
+    untouched = laws.table(given, laws.forecasts, laws.untouched(given), **a_tenth)
+    few = laws.by_set(given, laws.forecasts, suite.ALL, lambda _: a_tenth | {"draws": 4})
 
 # %% tags=["remove-input"]
 import pandas as pd
@@ -37,12 +34,9 @@ def by_list(part):
 
 
 def show(part, caption):
-    table = (
-        by_list(part).rename(columns=columns).reset_index(names=["Model", "Images", "Open names"])
-    )
-    page.show(
-        table, f"{caption} Means over 20 draws from seed {given.seed}. {source_of_curves(part)}"
-    )
+    table = by_list(part).rename(columns=columns).reset_index(names=["Model", "Images", "Names"])
+    caption += f" Means over 20 draws from seed {given.seed}. {source_of_curves(part)}"
+    page.show(table, caption)
 
 
 tenth = rows[rows.reach == 10]
@@ -64,12 +58,16 @@ page.plot(law_plots.forecasts(tenth))
 
 # %% tags=["remove-input"]
 show(tenth, "Forecasts of zero-shot accuracy from a tenth of the names.")
+lead = mean.iloc[0]
+text = "The mean coverage hides two faults. On most lists the interval holds the truth in at least 95% of the draws, so it is wider than a 90% interval need be. But for CLIP on CIFAR-100, where accuracy falls almost to zero, the forecast is too high and its interval usually misses."
+page.remark(
+    text, lambda: [mean.covered.median() >= 95, lead.covered < 50, lead.truth < lead.forecast]
+)
 if given.published:
     page.say(
         "## On data that had no part in its design\n\nPets, Cars and 385 further species of birds had no part in choosing the law or the forecast's constants. This test was fixed before it first ran."
     )
     show(untouched, "The same forecasts on the three untouched datasets.")
-    new = by_list(untouched)
 
 # %% [markdown]
 # ## When the names at hand are not enough

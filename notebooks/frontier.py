@@ -59,6 +59,8 @@ caption = "Each method's frontier, summed up."
 page.table(rows, caption, ["acc_c", "capture", "area", "capture_at_drop"])
 page.differences(main, "SVFT", ["area"])
 page.own(rows, ["area", "capture_at_drop"])
+text = "SVFT's large gain in stability is mostly what a margin would give. Its frontier is only a little better than zero-shot's, and it is worse than that of plain tuned names, which never see an open name."
+page.remark(text, lambda: [0 < area["SVFT"] - area["Zero-shot"] < 5, area["SVFT"] < area["Names"]])
 
 # %% [markdown]
 # text: guarantee
@@ -67,16 +69,10 @@ page.own(rows, ["area", "capture_at_drop"])
 if len(drops):
     drops = labelled(drops, every)
     drops["promise"] = drops.confident.map({False: "On average", True: "With confidence"})
-    titles = {
-        "measured": "Mean drop",
-        "over": "Trials over it (%)",
-        "expected": "Theory allows (%)",
-    }
-    table = means(drops, ["model", "method", "promise"])[list(titles)].reset_index()
-    page.show(
-        table.rename(columns=lambda name: titles.get(name, name.capitalize())),
-        f"The measured drop where {given.max_drop:g} points were promised, over {given.splits} splits of each set. The confidence is {given.confidence:g}. {source(drops)}",
-    )
+    titles = {"measured": "Mean drop", "over": "Over it (%)", "expected": "Theory allows (%)"}
+    table = means(drops, ["model", "method", "promise"])[list(titles)].rename(columns=titles)
+    caption = f"The measured drop where {given.max_drop:g} points were promised, and the share of trials that lost more, over {given.splits} splits of each set. The confidence is {given.confidence:g}. {source(drops)}"
+    page.show(table.reset_index(names=["Model", "Method", "Promise"]), caption)
     page.say(
         "The mean drop can lie below the promise, because an image with a low lead is often wrong among the targets anyway. A hundred test images measure a drop only to about two points, and that noise puts further trials over the promise. "
         "So the last column gives the share of trials that would be measured over it if the theory were exact."

@@ -32,7 +32,7 @@ changed = pd.concat(changed, ignore_index=True)
 changed, usual = changed[np.isfinite(changed.ratio)], rows[rows.change == "As it is"]
 ratio = changed.groupby("change", sort=False).ratio.median()
 page.answer(
-    f"the half size runs from {laws.rounded(usual.half_size.min())} to {laws.rounded(usual.half_size.max())} names. "
+    f"the half size runs from {laws.rounded(usual.half_size.min())} to {laws.rounded(usual.half_size.max(), usual.names.max()).strip('*')} names. "
     f"In the median case, a change of the names, the targets or the prompt multiplies it by {ratio.min():.2g} to {ratio.max():.2g}.",
     usual,
 )
@@ -44,11 +44,9 @@ page.answer(
 
 # %% tags=["remove-input"]
 usual = usual.assign(cell=laws.constants(usual))
-shown = usual.pivot_table("cell", "dataset", "model", "first", sort=False).reset_index(
-    names="Images"
-)
+shown = usual.pivot_table("cell", "dataset", "model", "first", sort=False)
 caption = "The half size of each model on each dataset, with the exponent in brackets."
-page.show(shown, f"{caption} {source_of_curves(usual)}")
+page.show(shown.reset_index(names="Images"), f"{caption} {source_of_curves(usual)}")
 
 # %% [markdown]
 # ## The names, the targets and the prompt
@@ -80,23 +78,19 @@ page.show(shown, caption, decimals={"Median factor": 2})
 # %% tags=["remove-input"]
 cures["method"] += np.where(cures.met | (cures.method == "Zero-shot"), "", ", never met")
 cures = cures.sort_values("method", kind="stable")
-cured = (
-    cures.pivot_table("last", "method", "capture").add_prefix("At a capture of ").add_suffix("%")
-)
+cured = cures.pivot_table("last", "method", "capture").rename(columns="At a capture of {}%".format)
 cured.insert(0, "Acc-C", cures.groupby("method").acc_c.mean())
 about = f"Means over {len(cures.groupby(['dataset', 'target']))} sets of targets, with up to 16 shots a class and seed {given.seed}. {source_of_curves(cures)}"
 caption = "Accuracy among the targets alone, and among all names at each capture, in percent."
 page.show(cured.reset_index(names="Method"), f"{caption} {about}")
-mean = cures[cures.capture == 1].groupby(["dataset", "method"])
-mean = mean.agg(
-    names=("names", "first"), accuracy=("accuracy", lambda a: list(np.mean(list(a), 0)))
-)
-mean = laws.with_law(mean).reset_index()
-shown = mean.assign(cell=laws.constants(mean)).pivot(
-    index="dataset", columns="method", values="cell"
-)
-caption = (
-    "The half size of each dataset's mean curve at a capture of 1%, with the exponent in brackets."
-)
+text = "At equal capture, both cures beat zero-shot among the names that they were tuned with. Among names that it has never met, direct SVFT falls below zero-shot, and the gated classifier keeps most of its gain."
+gain = (cured - cured.loc["Zero-shot"]).iloc[:, 1:].T
+signs = "`Direct SVFT` > 0 > `Direct SVFT, never met` and `Gated, never met` > Gated / 2 > 0"
+page.remark(text, lambda: gain.eval(signs))
+sets = cures[cures.capture == 1].groupby(["dataset", "method"])
+mean = sets.agg(names=("names", "first"), accuracy=("accuracy", lambda a: [*np.mean([*a], 0)]))
+mean = laws.with_law(mean)
+shown = pd.Series(laws.constants(mean), mean.index).unstack()
+caption = "The half size of each dataset's mean curve at a capture of 1%, and the exponent."
 page.show(shown.reset_index(names="Images"), f"{caption} {about}")
 page.credits(*rows.dataset, *rows.list)

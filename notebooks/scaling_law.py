@@ -23,6 +23,8 @@ if given.published:
     cases["Sets of a few targets"] = laws.by_set(given, laws.curves, suite.ALL, lambda _: {})
 
 # %% tags=["remove-input"]
+import numpy as np
+
 from vocablab.showing import Page, law_plots, note, quote, source_of_curves
 from vocablab.showing.export import write_csv
 
@@ -42,6 +44,8 @@ if given.export:
 
 # %% [markdown]
 # [The law](../book/law.md) says that the share of right answers that survive $n$ random {term}`open names <open name>` is $1 / (1 + (n / h)^a)$. The constant $h$ is the {term}`half size`, and $a$ is the {term}`exponent`. On this page, all of a dataset's classes are the {term}`targets <target>`, and nothing is tuned. The open names are the nouns of the dictionary WordNet that name ImageNet-21k's classes. The birds also meet the species of eBird, a list of the world's birds.
+#
+# An open name always has the prompt "a photo of a {name}." On CLIP, the classes of DTD, EuroSAT, Flowers and Pets have the field's own prompts, such as "a centered satellite photo of {name}." Such a prompt suits the images better than the plain one, so it shields its classes from the open names.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "Each curve is the exact mean over all draws of that many open names. The coloured curves are CLIP ViT-B/16, and the grey ones are SigLIP and SigLIP 2."}, "image": {"alt": "The share of right answers that survive falls with the number of open names, at a different place for each dataset."}}
 page.plot(law_plots.falls(points), "curves")
@@ -56,9 +60,7 @@ page.plot(law_plots.collapse(points), "collapse")
 table = rows[["model", "dataset", "list"]].set_axis(["Model", "Images", "Open names"], axis=1)
 for title, column in {"Half size": "half_size", "Exponent": "exponent"}.items():
     table[title] = rows[column].astype(float)
-    table[[f"{title} low", f"{title} high"]] = pd.DataFrame(
-        list(rows[f"{column}_ends"]), dtype=float
-    )
+    table[[f"{title} low", f"{title} high"]] = np.array(list(rows[f"{column}_ends"]), float)
 table[["Acc-C", "Among all names"]] = rows[["acc_c", "last"]]
 caption = "The law's two constants, with 95% intervals over 200 resamplings of the test images. A half size beyond the names at hand is an extrapolation."
 page.show(table, f"{caption} {source_of_curves(rows)}", decimals={"Half size": -2, "Exponent": 2})
@@ -76,29 +78,24 @@ page.show(table, f"{caption} {source_of_curves(rows)}", decimals={"Half size": -
 misses = pd.concat(misfits(curves).assign(case=case) for case, curves in cases.items())
 if len(misses):
     summary = {"Curves": ("gap", "size"), "Mean gap": ("gap", "mean"), "Worst gap": ("gap", "max")}
-    fit = misses.groupby(["case", "form"], sort=False).agg(
-        **summary, **{"Mean error": ("error", "mean")}
-    )
-    page.show(
-        fit.reset_index(names=["Curves of", "Formula"]),
-        "How closely each formula fits the curves that fall.",
-    )
+    summary["Mean error"] = ("error", "mean")
+    fit = misses.groupby(["case", "form"], sort=False).agg(**summary)
+    caption = "How closely each formula fits the curves that fall."
+    page.show(fit.reset_index(names=["Curves of", "Formula"]), caption)
+worst = rows.nlargest(1, "gap")
 if given.published:
-    for key, case in zip(["suite", "new", "few"], cases, strict=True):
-        note(
-            **{
-                f"{key}_mean": fit["Mean gap"][case, "The law"],
-                f"{key}_worst": fit["Worst gap"][case, "The law"],
-            }
-        )
-    new = misses[misses.case == "Untouched datasets"].pivot_table(
-        "gap", ["model", "dataset"], "form", sort=False
-    )
-    caption = f"The gap of each formula on each untouched dataset. {source_of_curves(untouched)}"
-    page.show(new.reset_index(names=["Model", "Images"]), caption)
+    gaps = fit.xs("The law", level="form").set_axis(["suite", "new", "few"])
+    note(**gaps["Mean gap"].add_suffix("_mean"), **gaps["Worst gap"].add_suffix("_worst"))
+    new = misses[misses.case == "Untouched datasets"].eval("survive = 100 * last / acc_c")
+    new = new.pivot_table("gap", ["dataset", "survive"], "form", sort=False)
+    caption = f"The gap of each formula on each untouched dataset, beside the percentage of right answers that survive all names. {source_of_curves(untouched)}"
+    page.show(new.reset_index(names=["Images", "Survive"]), caption)
+    text = "The law fits the untouched datasets closely. That test is a mild one, because WordNet's nouns leave these fine-grained classes most of their right answers. The probit form fits the suite's whole datasets a little better than the law does, so the data do not single out the law's form, which we keep because it is simpler. Every formula does worse on sets of a few targets, where one name can take a whole class."
+    mean = fit["Mean gap"].unstack(sort=False).set_axis(gaps.index)
+    mild = gaps["Worst gap"].new < 1 and (untouched["last"] > untouched.acc_c / 2).all()
+    rougher = (mean.loc["few"] > mean.loc["suite"]).all()
+    page.remark(text, lambda: [mild, mean.Probit.suite < mean["The law"].suite, rougher])
     worst = misses[misses.form == "The law"].nlargest(1, "gap")
-else:
-    worst = rows.nlargest(1, "gap")
 case = worst.iloc[0]
 page.say(
     f"## Where it fails\n\nThe law's worst curve has {case.targets} targets of {quote(case.dataset)} on {quote(case.model)}, with {case.images:,} test images."

@@ -31,8 +31,7 @@ page.answer(
     f"In return, SVFT gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images, where plain name tuning gives one to {mean.capture['Names']:.1f}%.",
     main,
 )
-for method in ("Names", "SVFT"):
-    note(**{f"{method}.{name}".lower(): mean[name][method] for name in OPENNESS})
+note(svft=mean.acc_s["SVFT"], plain=mean.acc_s["Zero-shot"], capture=mean.capture["SVFT"])
 
 # %% [markdown]
 # The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, in up to three sets from each dataset. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
@@ -61,6 +60,11 @@ page.own(rows)
 # %% tags=["remove-input"]
 caption = "Zero-shot and SVFT on each dataset, in percent."
 page.table(page.only(main, ["Zero-shot", "SVFT"]), caption, by=["dataset", "method"])
+by_data = means(main, ["method", "dataset"]).loc
+least = (by_data["SVFT"] - by_data["Zero-shot"]).min()
+most, worst = by_data["SVFT"].capture.nlargest(3), by_data["Zero-shot"].acc_c.nsmallest(3)
+text = "On every dataset, SVFT is more stable than zero-shot and captures more. It captures most on the three datasets that zero-shot names worst."
+page.remark(text, lambda: [least.acc_s > 0, least.capture > 0, *most.index.isin(worst.index)])
 if given.whole:
     page.say(
         "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also takes four times the steps. "

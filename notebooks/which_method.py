@@ -6,15 +6,14 @@
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import measured, named, read, tables
+from vocablab.fitting import fit, measured, named, read
 from vocablab.fitting.experiments import at_shots
 from vocablab.fitting.promises import DEFAULT, MATCHED, labelled, operating_points, safeguards
 
 
 def at_margins(tasks):
-    return labelled(
-        measured(given, operating_points, tasks=tasks, shares=[10, 25, 50], drop=5), tasks
-    )
+    points = measured(given, operating_points, tasks=tasks, shares=[10, 25, 50], drop=5)
+    return labelled(points, tasks)
 
 
 given = read(globals(), paper={"dataset": "cifar100"})
@@ -22,11 +21,8 @@ tasks = suite.main(given, suite.ALL)
 points = at_margins(tasks)
 rivals = ["Prototype", "Tip-Adapter", "Gaussian discriminant", "Linear probe", "CLIP-Adapter"]
 towers = suite.with_towers(given) if given.whole else []
-rows, tuned = tables(
-    given,
-    (tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT")),
-    (towers, named("Names (U)", "SVFT")),
-)
+rows = fit(given, tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT"))
+tuned = fit(given, towers, named("Names (U)", "SVFT"))
 if given.published:
     two = suite.ALL[:2]
     untouched = at_margins(suite.main(given, names=suite.UNTOUCHED))
@@ -65,7 +61,7 @@ def against_zero_shot(points, by, caption):
         lines.append(line | {"Sets over a point worse": f"{(found < -1).sum()} of {len(found)}"})
     caption += " Each figure is the default's accuracy among all names less zero-shot's, in points, with a 95% interval over the sets. The last column is about all images."
     page.show(table := pd.DataFrame(lines), f"{caption} {source(points)}", sign="+")
-    return table.set_index(list(table)[: len(by)])
+    return table
 
 
 # %% [markdown]
@@ -82,7 +78,7 @@ page.plot(plots.lines(mean, "capture", "acc_universe", *labels, panel="model"))
 # %% tags=["remove-input"]
 caption = "Accuracy among all names on the targets' images, on the open classes' images and on all images, and capture, in percent."
 page.table(points, caption, ["acc_universe", "acc_open", "all", "capture"])
-suite_gains = against_zero_shot(points, ["model"], "The default on the suite.")
+_ = against_zero_shot(points, ["model"], "The default on the suite.")
 
 # %% [markdown]
 # text: untouched
@@ -90,10 +86,15 @@ suite_gains = against_zero_shot(points, ["model"], "The default on the suite.")
 # %% tags=["remove-input"]
 if given.published:
     new = against_zero_shot(untouched, ["model"], "The default on the three untouched datasets.")
-    each = against_zero_shot(untouched, ["model", "dataset"], "The same for each dataset.")
+    against_zero_shot(untouched, ["model", "dataset"], "The same for each dataset.")
+    text = "**On the untouched data, the default meets its first aim and misses the other two.** It gains far more than 15 points on the targets, and it beats zero-shot at equal capture. But it costs the open classes more than 1.5 points, and it is over a point worse on all images in more than a tenth of the sets. Over all images it is slightly worse than zero-shot. If your classes are a small share of the traffic, among many look-alikes, give `tune` a lower `--share`."
+    one, (worse, sets) = new.iloc[0], map(int, new.iloc[0, -1].split(" of "))
+    met = [one["Targets low"] > 15, one["Targets, at equal capture low"] > 0]
+    missed = [one["Open classes"] < -1.5, worse > sets / 10, one["All images high"] < 0]
+    page.remark(text, lambda: met + missed)
     page.say("## With fewer photos")
     counts = fewer.assign(photos=fewer.shots.replace({2: "2, 1, 1, 1, 1"}).astype(str))
-    few = against_zero_shot(counts, ["model", "photos"], "The default with fewer photos a class.")
+    against_zero_shot(counts, ["model", "photos"], "The default with fewer photos a class.")
 
 # %% [markdown]
 # ## When it captures an image, does it show?
@@ -121,4 +122,7 @@ if given.published:
     parts["weighted"] = 0.25 * parts.acc_universe + 0.75 * parts.acc_open
     caption = "The gated classifier with and without each rule, in percent. The last column weighs the targets by the share of 25% that the margin is set for."
     page.table(parts, caption, ["acc_universe", "acc_open", "weighted"], by=["shots", "method"])
+    text = "The penalty alone has the best weighted mean, or lies within a tenth of a point of it, for both models and both numbers of shots. So the default has the penalty and no veto."
+    weighted = parts.pivot_table("weighted", ["model", "shots"], "method")
+    page.remark(text, lambda: weighted["The penalty"] > weighted.max(axis=1) - 0.1)
 page.credits(*points.dataset)

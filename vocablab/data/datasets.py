@@ -103,7 +103,7 @@ class Dataset:
         count, source = len(self.embeddings.label), self.source
         if count >= source.tests:
             return None
-        return f"{source.title} has {count:,} of its usual {source.tests:,} test images here"
+        return f"{source.title} has {count:,} of its usual {source.tests:,} test images"
 
     @property
     def group(self) -> np.ndarray | None:

@@ -114,7 +114,8 @@ def tables(given: Given, *requests: Request) -> list[pd.DataFrame]:
         lines = [line for label, task, name in mine for line in _flat(label, task, stored[name])]
         frames.append(pd.DataFrame(lines))
     given.ledger.frames += [frame for frame in frames if len(frame)]
-    given.ledger.subsets |= {t.dataset.subset for tasks, _ in requests for t in tasks} - {None}
+    datasets = {task.dataset for tasks, _ in requests for task in tasks}
+    given.ledger.subsets |= {(d.subset, model_title(d.origin)) for d in datasets if d.subset}
     return frames
 
 

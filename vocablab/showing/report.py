@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,7 @@ from vocablab.fitting.own import own_methods
 from vocablab.fitting.recipes import BY_PAPER, BY_SEARCH
 from vocablab.parameters import Given
 from vocablab.showing import plots
-from vocablab.showing.cells import LABELS, as_html, as_text, number, quote, setting, source
+from vocablab.showing.cells import LABELS, as_html, as_text, listed, number, quote, setting, source
 from vocablab.showing.export import write_csv, write_latex
 from vocablab.showing.summary import SAMPLE, gain, interval, means
 from vocablab.showing.verdicts import CLAIMS, NOT_RUN, VERDICTS, deciding
@@ -76,7 +77,8 @@ class Page:
         known = {each.title: each.credit for each in SOURCES.values()} | NAME_LISTS
         data = "; ".join(f"{title} ({credit})" for title, credit in known.items() if title in used)
         lines = [f"The data are {data}."] if data else []
-        lines += [f"{subset}." for subset in sorted(ledger.subsets)]
+        for subset, pairs in groupby(sorted(ledger.subsets), lambda pair: pair[0]):
+            lines.append(f"{subset} for {quote(listed(model for _, model in pairs))}.")
         self.say(" ".join(lines + ([f"This page {ledger}."] if ledger.used else [])))
         if self.given.export and ledger.frames:
             rows = as_table(pd.concat(ledger.frames))

@@ -96,12 +96,14 @@ def carried_over(claim: Claim, rows: pd.DataFrame) -> dict[str, Any]:
     It holds on a model if that interval is on its side. It holds on a dataset of the first model if
     the deciding reading's mean is on its side in every comparison.
     """
-    found = {m: claim.comparisons(part, True) for m, part in rows.groupby("model", sort=False)}
+    parts = rows.groupby("model", sort=False)
+    compared = {model: claim.comparisons(part, by_dataset=True) for model, part in parts}
+    found = {model: lines for model, lines in compared.items() if len(lines)}
     decided = {model: deciding(comparisons) for model, comparisons in found.items()}
     cells: dict[str, Any] = {}
     for model, line in decided.items():
         cells |= {model: line["mean"], f"{model} low": line.low, f"{model} high": line.high}
-    lead = found[rows.model.iloc[0]]
+    lead = next(iter(found.values()))
     reading = lead[lead.better == deciding(lead).better]
     datasets = pd.concat(list(reading.on_side), axis=1).all(axis=1)
     models = sum(line.verdict in (SMALLER, REPLICATES) for line in decided.values())
