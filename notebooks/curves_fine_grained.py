@@ -29,12 +29,13 @@ rows, *deep = tables(
 deep = pd.concat(deep).assign(recipe=BY_PAPER)
 
 # %% tags=["remove-input"]
-from vocablab.showing import OPENNESS, Page, curves, first, means, plots, quoted, searched, span
-from vocablab.showing.summary import with_adversaries
+from vocablab.showing import OPENNESS, Page, first, means, note, plots, quoted, searched, span
+from vocablab.showing.summary import curves, with_adversaries
 
 page, every = Page(given, "curves_fine_grained"), with_adversaries(pd.concat([rows, deep]))
 rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
 mean = means(main)
+note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
 page.answer(
     f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, where plain name tuning loses {mean['drop']['Names']:.1f}. "
     f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
@@ -60,6 +61,10 @@ page.say(
 )
 page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new"])
 page.own(rows)
+knowing = mean.filter(regex=r"SVFT|\(U\)", axis=0)
+lost = mean.acc_e["Zero-shot"] - mean.acc_e[proposed[2:]]
+text = "At the searched step, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays with capture. All three readings of SVFT are over ten points less extensible than the untuned model."
+page.remark(text, lambda: [*(knowing["drop"] < 2), *(knowing.capture > 20), *(lost > 10)])
 
 # %% [markdown]
 # ## Is it SVFT, or is it knowing all the names?

@@ -10,10 +10,9 @@ from vocablab.data import suite
 from vocablab.fitting import both, fit, read
 from vocablab.fitting.experiments import FEW_SHOT, at_shots, with_growth
 
-usual = {"counts": [1, 2, 4, 8, 16], "side": 1000, "concepts": None}
-given = read(
-    globals() | {"shots": None, "counts": shots}, **usual, smoke={"counts": [1, 2], "side": 2}
-)
+usual = {"counts": [1, 4, 16], "side": 1000, "concepts": None}
+smoke = {"counts": [1, 2], "side": 2}
+given = read(globals() | {"shots": None, "counts": shots}, **usual, smoke=smoke)
 tasks = at_shots(suite.halves(given, suite.OF_GTMA[:4]), sorted(given.counts))
 rows = with_growth(fit(given, tasks, both(given, FEW_SHOT)))
 
@@ -31,7 +30,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb), except that Cars is left out, because it has the most names to tune. *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb), except that Cars is left out, because it has the most names to tune, and that three of the paper's five numbers of shots are run. *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
 #
 # Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step, and the table also has it at the paper's.
 
@@ -44,9 +43,7 @@ page.say(searched_step(given, tasks[0]))
 for metric in ("ood", "open"):
     table = rows.pivot_table(metric, ["recipe", "method"], "shots", sort=False).add_suffix(" shots")
     table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])
-    page.show(
-        table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over the datasets."
-    )
+    page.show(table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over datasets.")
 page.own(rows, ["ood", "open"])
 page.verdicts(rows)
 page.credits()

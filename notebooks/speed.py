@@ -48,14 +48,11 @@ GROWING = {
     "vocabulary": ("tune among a million names", "100,000 names"),
 }
 said = {work: f"{ratio[work]:,.1f} times as fast" for work in FASTER}
-said |= {
-    w: f"{1 / ratio[w]:.1f} times the time, and {rows.memory[w]:.1f} times the memory"
-    for w in GROWING
-}
+growth = "{:.1f} times the time, and {:.1f} times the memory"
+said |= {work: growth.format(1 / ratio[work], rows.memory[work]) for work in GROWING}
 table = pd.DataFrame((FASTER | GROWING).values(), list(said), ["Job", "Baseline"])
-table = table.assign(
-    **{"Its seconds": rows.baseline, "Our seconds": rows.ours, "Ratio": said.values()}
-)
+table["Its seconds"], table["Our seconds"] = rows.baseline, rows.ours
+table["Ratio"] = pd.Series(said)
 machine = cpu["machine"]
 caption = f"Jobs beside their baselines, on a CPU with {machine['instructions']} and torch {machine['torch']}. The last three use random embeddings."
 page.show(table, caption, decimals=3)
@@ -67,7 +64,7 @@ page.show(table, caption, decimals=3)
 bf16 = rows.loc["bf16"]
 page.say(
     f"On {bf16.images:.0f} photos of Pets, CLIP's features in bf16 have a cosine of at least {bf16.cosine:.4f} with those in fp32, and zero-shot accuracy is {bf16.bf16:.1f}% where fp32 gives {bf16.fp32:.1f}%. "
-    f"On {len(bf16.fits)} groups of CIFAR-100, fitting SVFT in bf16 changes its Acc-S by at most {max(map(abs, bf16.fits)):.1f} points."
+    f"On one group of CIFAR-100, SVFT has an Acc-S of {bf16.fit[1]:.1f}% when it is fitted in bf16, and of {bf16.fit[0]:.1f}% in fp32. This CPU emulates bf16, which is why the sample is small, and why no gain in speed was measured."
 )
 
 # %% [markdown]

@@ -22,7 +22,7 @@ rows, by_length, by_shots = tables(
 )
 
 # %% tags=["remove-input"]
-from vocablab.showing import OPENNESS, Page, first, means, note, plots, span
+from vocablab.showing import OPENNESS, Page, first, means, plots, span
 
 page, main = Page(given, "svft"), first(rows)
 mean = means(main)
@@ -31,7 +31,6 @@ page.answer(
     f"In return, SVFT gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images, where plain name tuning gives one to {mean.capture['Names']:.1f}%.",
     main,
 )
-note(svft=mean.acc_s["SVFT"], plain=mean.acc_s["Zero-shot"], capture=mean.capture["SVFT"])
 
 # %% [markdown]
 # The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, in up to three sets from each dataset. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.

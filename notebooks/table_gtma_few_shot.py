@@ -23,13 +23,13 @@ rows, cocoop, control = tables(
 )
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, first, means, plots, quoted, searched
+from vocablab.showing import Page, first, means, note, plots, quoted, searched
 
 page, main, literal = Page(given, "table_gtma_few_shot"), first(rows, "recipe"), "GTMA, literal"
 mean, metrics = means(main).open, ["ood", "sc", "open"]
 rivals = mean[["CoOp", "CLIP-Adapter", "FSNL"]]
 page.answer(
-    f"GTMA's accuracy among all names is {mean[literal]:.1f}% when it starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when it starts from the class's name. "
+    f"GTMA's accuracy among all names, with the {main.recipe.iloc[0].lower()}, is {mean[literal]:.1f}% when it starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when it starts from the class's name. "
     f"Three few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
     main,
 )
@@ -44,6 +44,12 @@ page.plot(plots.differences(rows, "Zero-shot", ["ood", "open"]))
 page.say(searched_step(given, tasks[0]))
 page.table(rows, "The few-shot methods as means over the datasets, in percent.", metrics)
 page.own(rows, metrics)
+gtma = means(rows[rows.method.str.startswith("GTMA")], ["method", "recipe"])
+ours, nearest = mean.filter(like="GTMA"), means(rows).loc["Nearest mean"]
+text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the three baselines. At the paper's step it is also below the untuned model's. On the OOD classes among their own names, the plain mean of the images beats it too."
+below = [gtma.open.max() < rivals.min(), ours.max() < mean["Zero-shot"]]
+page.remark(text, lambda: [*below, gtma.ood.max() < nearest.ood])
+note(gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
 
 # %% [markdown]
 # A method that learns only names cannot change the SC accuracy, so GTMA's equals zero-shot's, with or without the regulariser that the paper credits for it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 on its own split of the classes, so compare the order of the methods and not the levels. CoCoOp is slow, so it ran on EuroSAT alone, by its authors' recipe.

@@ -26,7 +26,7 @@ given = read(globals(), vocabulary=None, column=None, max_drop=0.0, book={"backb
 mine = next(suite.datasets(given, [SIGLIP]))
 names = read_names(given.vocabulary, given.column)
 if not given.vocabulary and mine.model:
-    names = splits.wordnet_names(None if given.published else 1000)
+    names = splits.wordnet_names(1000)
 listed = Path(given.vocabulary) if str(given.vocabulary).endswith(".npz") else None
 wide, drop = replace(mine, further=tuple(names), listed=listed), given.max_drop or None
 compared = named("Zero-shot", "Direct SVFT") | {"Gated": partial(with_margin, gated, max_drop=drop)}
@@ -67,7 +67,7 @@ page.answer(
 # %% [markdown]
 # text: your_data
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among WordNet's nouns. The last tenfold of each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among some of WordNet's nouns. The last tenfold of each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
 curve = pd.concat(pd.DataFrame(one["curve"]).assign(method=name) for name, one in found.items())
 curve = curve[curve["size"] >= min(size, 1)]
 page.plot(plots.lines(curve, "size", "accuracy", "Open names", log=size > 0))
@@ -81,11 +81,8 @@ caption = f"Accuracy in percent on {int(own.sum()):,} test images, with the fore
 page.show(table.reset_index(names="Method"), caption)
 if before["caution"]:
     page.say(f"A caution on zero-shot's forecast: {before['caution']}")
-costs = [
-    (m, c["name"], c["points"], c["takes_from"][0])
-    for m in found
-    for c in found[m]["costliest"][:3]
-]
+costliest = ((method, c) for method in found for c in found[method]["costliest"][:3])
+costs = [(method, c["name"], c["points"], c["takes_from"][0]) for method, c in costliest]
 caption = "The open names that take the most accuracy from each classifier. If one is another word for a class of yours, make it an alias."
 page.show(pd.DataFrame(costs, columns=["Method", "Open name", "Points", "Mostly from"]), caption)
 
@@ -109,15 +106,13 @@ page.own(halves)
 mean = story.groupby(["names", "method"], as_index=False).mean(numeric_only=True)
 shown = mean[["names", "method", "acc_universe", "acc_open", "capture"]]
 caption = "Accuracy on the tuned classes and on the others, both among all names, and capture, in percent."
-page.show(
-    shown.rename(columns=lambda c: LABELS.get(c, c.capitalize())), f"{caption} {source(halves)}"
-)
+shown = shown.rename(columns=lambda column: LABELS.get(column, column.capitalize()))
+page.show(shown, f"{caption} {source(halves)}")
 if "checked" in mean:
     checked = mean.dropna(subset="checked")[["names", "checked", "tested"]]
     titles = ["Names after the batch", "Cost by check", "Cost on test images"]
-    page.show(
-        checked.set_axis(titles, axis=1), "What each batch costs the tuned classes, in points."
-    )
+    caption = "What each batch costs the tuned classes, in points."
+    page.show(checked.set_axis(titles, axis=1), caption)
 if given.published:
     page.say(
         "## Synonyms\n\nA name that is another word for a class takes its images, and no margin can stop that. `vocabscale audit` lists plurals, and names whose embeddings are unusually close to a class's, so that you can make them [aliases](../book/own_data.md#synonyms). "

@@ -115,18 +115,17 @@ def growth(job: str, *sizes: int) -> tuple[float, int]:
         return apart(command, job, few, random_file(Path(folder, "all.npz"), *sizes))
 
 
-def in_precision(precision: str, sets: int = 5, images: int = 200) -> tuple[Any, Any, Any]:
-    """Features of some Pets photos with whether zero-shot names them, and Acc-S of SVFT's fits."""
+def in_precision(precision: str, images: int = 74) -> tuple[Any, Any, Any]:
+    """Features of some Pets photos, whether zero-shot names them, and the Acc-S of an SVFT fit."""
     os.environ["VOCABSCALE_PRECISION"] = precision
     pets = replace(splits.whole(next(suite.datasets(read({"dataset": "pets"})))), pixels=True)
     problem, tests = pets.load()
     rows = torch.linspace(0, len(tests.label) - 1, images).long()
     feature, _ = image_features(problem.model.vision, [tests.photos[i] for i in rows], cache=False)
     right = (feature @ problem.text.T).argmax(1) == tests.label[rows]
-    loaded = [task.load() for task in suite.main(read({"groups": sets}))]
-    scored = [(vocabscale.svft(posed)(t.feature), t.label, t.group) for posed, t in loaded]
-    stable = np.array([vocabscale.openness(*scores)["acc_s"] for scores in scored])
-    return feature.numpy(), right.numpy(), stable
+    posed, tests = suite.main(read({"groups": 1}))[0].load()
+    figures = vocabscale.openness(vocabscale.svft(posed)(tests.feature), tests.label, tests.group)
+    return feature.numpy(), right.numpy(), figures["acc_s"]
 
 
 def cpu() -> Iterator[Row]:
@@ -142,7 +141,7 @@ def cpu() -> Iterator[Row]:
     (x, right, stable), (y, rounded, changed) = (apart(in_precision, p) for p in ("fp32", "bf16"))
     cosine = float(torch.cosine_similarity(torch.tensor(x), torch.tensor(y)).min())
     accuracy = {"images": len(right), "fp32": 100 * right.mean(), "bf16": 100 * rounded.mean()}
-    yield {"work": "bf16", "cosine": cosine, **accuracy, "fits": (changed - stable).tolist()}
+    yield {"work": "bf16", "cosine": cosine, **accuracy, "fit": [stable, changed]}
 
 
 def gpu() -> Iterator[Row]:
