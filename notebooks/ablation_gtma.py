@@ -13,7 +13,7 @@ from vocabscale import gtma
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2})
 tasks = suite.halves(given)
-strong = {("The paper's weight", BY_SEARCH): tuned(gtma, {"lam": 0.1}, **LITERAL)}
+strong = {("Regulariser as in the paper", BY_SEARCH): tuned(gtma, {"lam": 0.1}, **LITERAL)}
 rows = fit(given, tasks, both(given, GTMA_PARTS) | strong)
 if given.published:
     cosines = measured(given, anchor_cosines, dataset=tasks[2].dataset, count=32).cosine
@@ -25,7 +25,7 @@ page, main = Page(given, "ablation_gtma"), first(rows, "recipe")
 mean, papers = means(main).open, quoted("GTMA Table 3")
 removed = listed(f"{mean[name]:.1f}% with {name.lower()}" for name in list(GTMA_PARTS)[1:])
 page.answer(
-    f"GTMA's literal reading has an accuracy of {mean['GTMA, literal']:.1f}% among all names. It has {removed}.",
+    f"GTMA's literal reading, with the {main.recipe.iloc[0].lower()}, has an accuracy of {mean['GTMA, literal']:.1f}% among all names. It has {removed}.",
     main,
 )
 
@@ -57,5 +57,9 @@ if given.published:
         f"On {len(cosines)} photos of Flowers, our purified anchor has a mean cosine of {cosines.mean():.3f} with the plain mean of the patches. "
         "So the row without purification tests our choice of weights, and cannot test the authors'."
     )
+by_recipe = means(rows, ["method", "recipe"]).loc
+change = by_recipe["GTMA, literal"] - by_recipe["No purification"]
+text = "Read the verdict on purification with care. Without it, the unfamiliar classes are told apart better among their own names, so what it wins is the balance between the two kinds of name. That gain is gone once each variant has its own searched step."
+page.remark(text, lambda: [change.ood.max() < 0, change.open.iloc[0] > 5, change.open.iloc[-1] < 1])
 page.verdicts(rows)
 page.credits()

@@ -55,5 +55,9 @@ page.plot(plots.differences(main, "SVFT", OPENNESS))
 columns = [*OPENNESS, "acc_new", "area"]
 page.table(rows, "SVFT through the text tower, with one part changed at a time.", columns)
 page.own(rows)
+change = mean[1:] - mean.loc["SVFT"]
+better = change.drop("Chosen once")[["area", "acc_new"]].min()
+text = "Every simpler form loses a little stability, and captures less. All but *Chosen once* have a better frontier than SVFT itself. Those three choose fewer open names or leave them alone, and so do less harm to the open classes among their own names."
+page.remark(text, lambda: [*(change[["acc_s", "capture"]].max() < 0), *(better > 0)])
 page.table(direct, "The same changes to direct SVFT, which tunes the embeddings.", columns)
 page.credits()

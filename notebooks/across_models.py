@@ -32,20 +32,21 @@ fits = dict(zip(requests, tables(given, *requests.values()), strict=True))
 import pandas as pd
 
 from vocablab.showing import OPENNESS, Page, gain, listed, means, plots
+from vocablab.showing.cells import number
 from vocablab.showing.summary import with_adversaries
 from vocablab.showing.verdicts import CLAIMS, carried_over
 
 page, main = Page(given, "across_models"), pd.concat([fits["main"], fits.get("context")])
-by_model = dict(list(main.groupby("model", sort=False)))
-gains, losses = (
-    listed(
-        f"{gain(part, 'SVFT', 'Names', metric).mean():+.1f} on {model}"
-        for model, part in by_model.items()
-    )
-    for metric in ("acc_s", "acc_e")
-)
+
+
+def by_model(metric):
+    parts = main.groupby("model", sort=False)
+    mean = {model: gain(part, "SVFT", "Names", metric).mean() for model, part in parts}
+    return listed(f"{number(points, sign='+')} on {model}" for model, points in mean.items())
+
+
 page.answer(
-    f"SVFT's stability (Acc-S) differs from that of plain name tuning by {gains}, in points. Its extensibility (Acc-E) differs by {losses}.",
+    f"SVFT's stability (Acc-S) differs from that of plain name tuning by {by_model('acc_s')}, in points. Its extensibility (Acc-E) differs by {by_model('acc_e')}.",
     main,
 )
 

@@ -24,7 +24,7 @@ page, main = Page(given, "curves_gtma_shots"), first(rows, "recipe")
 mean = main.groupby(["shots", "method"]).ood.mean().unstack()
 few, many = mean.iloc[0], mean.iloc[-1]
 page.answer(
-    f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the badly named classes from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading. "
+    f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the badly named classes from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading and the {main.recipe.iloc[0].lower()}. "
     f"With the baseline FSNL it goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%.",
     main,
 )
@@ -41,9 +41,14 @@ page.plot(plots.lines(long, "shots", "value", "Shots for each class", panel="var
 # %% tags=["remove-input"]
 page.say(searched_step(given, tasks[0]))
 for metric in ("ood", "open"):
-    table = rows.pivot_table(metric, ["recipe", "method"], "shots", sort=False).add_suffix(" shots")
+    table = rows.pivot_table(metric, ["recipe", "method"], "shots", sort=False)
+    table = table.add_prefix("Shots: ")
     table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])
     page.show(table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over datasets.")
+opened = searched(rows).pivot_table("open", "method", "shots")
+text = "GTMA compares best when there are very few images. Started from the name, at the searched step, its mean Open accuracy with one shot is above all three baselines'. With 16 shots, all three baselines are ahead of it."
+lead = opened.loc["GTMA, from the name"] - opened.loc[["CoOp", "CLIP-Adapter", "FSNL"]]
+page.remark(text, lambda: [*(lead[1] > 0), *(lead[16] < 0)])
 page.own(rows, ["ood", "open"])
 page.verdicts(rows)
 page.credits()

@@ -60,9 +60,8 @@ page.plot(law_plots.forecasts(tenth))
 show(tenth, "Forecasts of zero-shot accuracy from a tenth of the names.")
 lead = mean.iloc[0]
 text = "The mean coverage hides two faults. On most lists the interval holds the truth in at least 95% of the draws, so it is wider than a 90% interval need be. But for CLIP on CIFAR-100, where accuracy falls almost to zero, the forecast is too high and its interval usually misses."
-page.remark(
-    text, lambda: [mean.covered.median() >= 95, lead.covered < 50, lead.truth < lead.forecast]
-)
+too_high = [lead.covered < 50, lead.truth < lead.forecast]
+page.remark(text, lambda: [mean.covered.median() >= 95, *too_high])
 if given.published:
     page.say(
         "## On data that had no part in its design\n\nPets, Cars and 385 further species of birds had no part in choosing the law or the forecast's constants. This test was fixed before it first ran."

@@ -45,11 +45,8 @@ page.answer(
 
 # %% tags=["remove-input"]
 both = pd.concat([published.assign(fit="Stored"), fresh.assign(fit="Just now")])
-page.table(
-    both.sort_values("target", kind="stable"),
-    "SVFT on each group, in percent.",
-    by=["target", "fit"],
-)
+both = both.sort_values("target", kind="stable")
+page.table(both, "SVFT on each group, in percent.", by=["target", "fit"])
 same_precision = fresh.tower[0] == published.tower[0]
 assert largest <= 0.5 or not same_precision, "SVFT no longer gives its stored figures."
 

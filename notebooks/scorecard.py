@@ -24,19 +24,18 @@ def recorded(name, kind):
     cells = json.loads(file.read_bytes())["cells"] if file.exists() else []
     outputs = (output.get("metadata", {}) for cell in cells for output in cell.get("outputs", ()))
     if not (found := [output[kind] for output in outputs if kind in output]):
-        raise InputError(
-            f"{file} is missing, or is not of a published run. See the parameter `folder`."
-        )
+        raise InputError(f"{file} is missing, or is not of a published run. Check `folder`.")
     return found[0]
 
 
-judged = {
-    c["key"]: c for name in {c.page for c in CLAIMS.values()} for c in recorded(name, "verdicts")
-}
+pages = {claim.page for claim in CLAIMS.values()}
+judged = {line["key"]: line for name in pages for line in recorded(name, "verdicts")}
 judged, carried = [judged[key] for key in CLAIMS], recorded("across_models", "carried")
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, note, plots
+import pandas as pd
+
+from vocablab.showing import Page, plots
 from vocablab.showing.report import verdict_table
 from vocablab.showing.verdicts import NOT_RUN, VERDICTS
 
@@ -47,9 +46,22 @@ page.answer(
     f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {smaller} are smaller than reported, {not_found} are not found, and {unclear} are unclear. "
     f"The other {not_run} have been measured only with a shorter training, or on another model, so they have no verdict."
 )
-note(claims=len(table), replicates=replicates, not_found=not_found, not_run=not_run)
+said, quick = table.Verdict, table["Searched step"]
+text = "1. **CLIP loses accuracy as names join its vocabulary,** and by as much as the scaling-law paper reports."
+page.remark(text, lambda: [said["lost"] == "replicates"])
+text = "2. **Training against all names keeps the targets stable.** It raises extensibility only if every class has labelled images. With a model for each group of targets, it does so on none of the suite's datasets."
+both = said[["universe_names", "universe_extensible"]] == "replicates"
+page.remark(text, lambda: [*both, carried["universe_extensible"][0].startswith("0 ")])
+text = "3. **The orthogonality term brings none of its reported gains** in stability or extensibility on CIFAR-100."
+page.remark(text, lambda: said[["orthogonal_stable", "orthogonal_extensible"]] == "not found")
+text = "4. **SVFT keeps its accuracy among 525 birds, at the other species' expense.** With a short training it loses under two points, but it is far less extensible than its rivals. The paper's long training has not been run."
+short = [quick.svft_drop < 2, quick.svft_extensible < -5]
+page.remark(text, lambda: [*short, said.svft_drop == NOT_RUN])
+text = "5. **GTMA does not beat its rivals,** with labelled images or without them. Its adaptive step and its regulariser each add less than a point."
+beaten = said[["gtma_open", "unlabelled_best"]] == "not found"
+page.remark(text, lambda: [*beaten, *(table.Ours[["adaptive", "regulariser"]] < 1)])
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "Each claim for which a paper gives a figure, numbered as in the tables below. Our figures are for CLIP ViT-B/16, and their bars are the intervals that decided."}, "image": {"alt": "For each numbered claim, the paper's effect in points beside ours."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each claim for which a paper gives a figure, numbered as in the tables below. Our figures are for CLIP ViT-B/16 where it has been run, and their bars are the intervals that decided."}, "image": {"alt": "For each numbered claim, the paper's effect in points beside ours."}}
 page.plot(plots.effects(table, [claim.short for claim in CLAIMS.values()]))
 
 # %% [markdown]
@@ -62,9 +74,8 @@ page.plot(plots.effects(table, [claim.short for claim in CLAIMS.values()]))
 
 # %% tags=["remove-input"]
 table.insert(0, "No.", range(1, len(table) + 1))
-table["Carries over"] = [
-    "{} datasets, {} models".format(*carried[key]) if key in carried else None for key in CLAIMS
-]
+reach = {key: "{} datasets, {} models".format(*counts) for key, counts in carried.items()}
+table["Carries over"] = pd.Series(reach)
 is_gtma = table.index.map(lambda key: CLAIMS[key].source.startswith("GTMA"))
 links = {claim.text: f"{claim.page}.html#verdict" for claim in CLAIMS.values()}
 for paper, part in {"scaling-law": table[~is_gtma], "GTMA": table[is_gtma]}.items():

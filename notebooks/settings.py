@@ -93,9 +93,8 @@ page.answer(
 sets = pd.DataFrame(about(task) | {"kind": task.kind} for task in suite.main(given))
 kept = [task.dataset.source.title for task in suite.search(given)]
 sizes = {"Names": ("vocabulary", "max"), "Targets": ("targets", span)}
-sets = sets.groupby("dataset", sort=False).agg(
-    **sizes, Sets=("target", "nunique"), Tasks=("kind", "first")
-)
+sizes |= {"Sets": ("target", "nunique"), "Tasks": ("kind", "first")}
+sets = sets.groupby("dataset", sort=False).agg(**sizes)
 sets.insert(3, "Sets for the search", list(map(kept.count, sets.index)))
 caption = "The suite. The last column says which search gives a dataset its step sizes: 'openness' is for everyday classes, and 'fine' for fine-grained ones."
 page.show(sets.reset_index(names="Dataset"), caption)

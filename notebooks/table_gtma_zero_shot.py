@@ -29,7 +29,7 @@ from vocablab.showing import Page, first, means, plots, quoted
 page, main = Page(given, "table_gtma_zero_shot"), first(rows, "recipe")
 mean, papers = means(main).acc_c, quoted("GTMA Table 2")
 page.answer(
-    f"accuracy among all classes is {mean['Zero-shot']:.1f}% with no tuning, and {mean['GTMA, unlabelled']:.1f}% after GTMA has learned from unlabelled images. "
+    f"accuracy among all classes is {mean['Zero-shot']:.1f}% with no tuning, and {mean['GTMA, unlabelled']:.1f}% after GTMA has learned from unlabelled images with the {main.recipe.iloc[0].lower()}. "
     f"The baseline TransCLIP reaches {mean['TransCLIP']:.1f}%.",
     main,
 )
@@ -57,7 +57,7 @@ page.own(rows, ["acc_c"])
 # %% [markdown]
 # ## A pseudo-word for each image
 #
-# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. That describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's own, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images.
+# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. That describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's own, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images. GTMA follows the paper and aims at each image's purified anchor, where zero-shot reads the image's ordinary feature.
 
 # %% tags=["remove-input"]
 caption = "Accuracy when each image gets its own pseudo-word, in percent."

@@ -50,7 +50,7 @@ class Claim:
             return {"": samples(rows, better, self.metric).dropna()}
         parts = {"": rows}
         if self.within:
-            parts = {f" at {at} {self.within}": part for at, part in rows.groupby(self.within)}
+            parts = {f" ({self.within}: {at})": part for at, part in rows.groupby(self.within)}
         return {
             rival + where: gain(part, better, rival, self.metric)
             for where, part in parts.items()
