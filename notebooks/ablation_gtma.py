@@ -30,21 +30,21 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Table 3 removes four parts of [the method](../book/gtma.md), one at a time. This page does the same to the literal reading, which has all four.
+# The GTMA paper's Table 3 removes four parts of [the method](../book/gtma.md), one at a time. This page does the same to *GTMA, literal*, the reading that follows the paper's algorithm and has all four parts. GTMA replaces a class's name with a *pseudo-word*, a learned vector that is moved until its prompt matches an *anchor*, a feature of the class's images.
 #
-# - With *no optimisation*, the pseudo-word stays at the network's first guess.
-# - With *no purification*, the anchor is the image's ordinary feature.
-# - With *no adaptive step*, every step has the full size $\eta_0$.
+# - With *no optimisation*, the pseudo-word stays at the first guess, which a small network makes from the anchor.
+# - With *no purification*, the anchor is the image's ordinary feature, and not a weighted mean of its patches.
+# - With *no adaptive step*, every step has the full size $\eta_0$, and does not shrink when successive gradients disagree.
 # - With *no regulariser*, nothing pulls the pseudo-word towards a real token.
 #
-# The tasks are those of [the paper's Table 1](table_gtma_few_shot.ipynb). *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+# The tasks are those of [the paper's Table 1](table_gtma_few_shot.ipynb). The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets, and the paper's figures are means over its three."}, "image": {"alt": "How much accuracy changes when each of four parts of GTMA is removed, beside the paper's figures."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars: the change in accuracy when one part of GTMA is removed, in points. Bars are 95% intervals over the five datasets, and the paper's figures are means over the three datasets that it reports."}, "image": {"alt": "How much accuracy changes when each of four parts of GTMA is removed, beside the paper's figures."}}
 page.plot(plots.differences(rows, "GTMA, literal", ["ood", "open"], papers))
 
 # %% tags=["remove-input"]
 page.say(
-    f"{searched_step(given, tasks[0])} The last row keeps the regulariser at the paper's weight at that step."
+    f"{searched_step(given, tasks[0])} The last row of the next table uses the searched step size, but keeps the paper's weight for the regulariser."
 )
 caption = "GTMA with one part removed, as means over the datasets at both step sizes, in percent."
 page.table(rows.sort_values("recipe", kind="stable"), caption, ["ood", "open"])
@@ -53,13 +53,13 @@ caption = f"Table 3 of the GTMA paper on each dataset, in percent. GTMA's settin
 page.table(main, caption, ["open"], by=["dataset", "method"], quoted=papers)
 if given.published:
     page.say(
-        "The paper does not give the weights of the attention that purifies an anchor, and we take the identity. That attention is almost flat. "
+        "The paper does not give the two weight matrices of the attention that purifies an anchor, so we use the identity matrix for both. The attention then gives almost the same weight to every patch of the image. "
         f"On {len(cosines)} photos of Flowers, our purified anchor has a mean cosine of {cosines.mean():.3f} with the plain mean of the patches. "
-        "So the row without purification tests our choice of weights, and cannot test the authors'."
+        "So the row without purification tests our choice of matrices, and cannot test the authors' choice."
     )
 by_recipe = means(rows, ["method", "recipe"]).loc
 change = by_recipe["GTMA, literal"] - by_recipe["No purification"]
-text = "Read the verdict on purification with care. Without it, the unfamiliar classes are told apart better among their own names, so what it wins is the balance between the two kinds of name. That gain is gone once each variant has its own searched step."
+text = "Read the verdict on purification with care. Without purification, the unfamiliar classes are told apart better among their own names. So its gain among all names comes from a better balance between the scores of the pseudo-words and the scores of the seen classes' real names. That gain is gone once each variant has its own searched step."
 page.remark(text, lambda: [change.ood.max() < 0, change.open.iloc[0] > 5, change.open.iloc[-1] < 1])
 page.verdicts(rows)
 page.credits()

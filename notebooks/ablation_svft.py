@@ -31,25 +31,25 @@ page, main, frozen = Page(given, "ablation_svft"), first(rows), "Chosen names fr
 mean = means(main).loc[list(parts)]
 page.answer(
     f"SVFT has a stability (Acc-S) of {mean.acc_s['SVFT']:.1f}%, and four simpler forms of it have {mean.acc_s[1:].min():.1f}% to {mean.acc_s[1:].max():.1f}%. "
-    f"Freezing the chosen names takes its extensibility (Acc-E) from {mean.acc_e['SVFT']:.1f}% to {mean.acc_e[frozen]:.1f}%.",
+    f"Freezing the open names that SVFT chooses, so that only the targets' names are tuned, takes its extensibility (Acc-E) from {mean.acc_e['SVFT']:.1f}% to {mean.acc_e[frozen]:.1f}%.",
     main,
 )
 
 # %% [markdown]
-# [SVFT](../book/svft.md) chooses $K$ {term}`open names <open name>` for each class, where $K$ is one less than the number of targets. It chooses them anew in each epoch, and it tunes them along with the targets. The paper varies none of this, so this page changes one decision at a time.
+# [SVFT](../book/svft.md) chooses $K$ {term}`open names <open name>` for each target class, where $K$ is one less than the number of targets. It chooses them anew in each epoch, and it tunes them along with the targets. The paper varies none of this, so this page changes one decision at a time.
 #
 # - *K = 1* gives each class a single open name.
-# - *Chosen once* keeps the names of the first epoch. The paper's appendix describes this as well as choosing anew.
+# - *Chosen once* keeps the open names that were chosen in the first epoch. The paper's appendix describes both choosing once and choosing anew.
 # - *One shared set* chooses $K$ names for all classes together.
 # - *Chosen names frozen* tunes the targets' names alone.
 #
-# The tasks are two sets of targets from each dataset of [the suite](settings.ipynb#the-suite), at the searched step.
+# The tasks are two sets of targets from each dataset of [the suite](settings.ipynb#the-suite). Every variant is trained at the {term}`searched step`.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "How each of four variants differs from SVFT in closed accuracy, stability, extensibility and capture."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets: each variant's change from SVFT, in points. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "How each of four variants differs from SVFT in closed accuracy, stability, extensibility and capture."}}
 page.plot(plots.differences(main, "SVFT", OPENNESS))
 
 # %% [markdown]
-# The tables add two columns. The first is the accuracy of the open classes among their own names, which only tuning those names can change. The second is the area under [the frontier](frontier.ipynb), which measures what a method gains beyond what a plain {term}`margin` could give.
+# The tables have two columns that the figure lacks. *Among open names* is the accuracy of the open classes among their own names, which only tuning those names can change. *Frontier area* is the area under [the frontier](frontier.ipynb), the curve of accuracy on the targets against accuracy on the open classes as the {term}`margin` moves. A larger area is a gain that a margin alone could not give. The second table repeats the experiment with {term}`direct SVFT`, which tunes the prompts' embeddings themselves and needs no text tower.
 
 # %% tags=["remove-input"]
 columns = [*OPENNESS, "acc_new", "area"]
@@ -57,7 +57,7 @@ page.table(rows, "SVFT through the text tower, with one part changed at a time."
 page.own(rows)
 change = mean[1:] - mean.loc["SVFT"]
 better = change.drop("Chosen once")[["area", "acc_new"]].min()
-text = "Every simpler form loses a little stability, and captures less. All but *Chosen once* have a better frontier than SVFT itself. Those three choose fewer open names or leave them alone, and so do less harm to the open classes among their own names."
+text = "Every simpler form loses a little stability, and captures fewer images of the open classes. All but *Chosen once* have a larger frontier area than SVFT itself. Those three forms choose fewer open names or leave the chosen names untuned, and so do less harm to the accuracy of the open classes among their own names."
 page.remark(text, lambda: [*(change[["acc_s", "capture"]].max() < 0), *(better > 0)])
 page.table(direct, "The same changes to direct SVFT, which tunes the embeddings.", columns)
 page.credits()

@@ -37,17 +37,17 @@ rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
 mean = means(main)
 note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
 page.answer(
-    f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, where plain name tuning loses {mean['drop']['Names']:.1f}. "
+    f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, whereas tuning the targets' names only against each other loses {mean['drop']['Names']:.1f} points. "
     f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
     main,
 )
 
 # %% [markdown]
-# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. It has three sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's stands in for it here. Its second dataset, Rare Species, was not run.
+# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. It repeats the experiment on three sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's ViT-B/16 stands in for it here. The paper's second dataset, Rare Species, was not run.
 #
-# [The baselines](baselines.ipynb) never see an {term}`open name` in training. *Names* tunes the targets' names against each other, and the paper calls it SVFT ($V$). The paper judges stability on plain *SVFT*, and extensibility on *SVFT + orth*, which has the {term}`orthogonality` term. Its Equation 10 puts that term into the loss, and its Algorithm 1 only into the choice of names, so both readings are here.
+# [The baselines](baselines.ipynb) never see an {term}`open name` in training, unless they are marked *(U)*, which means training against all names. *Names* tunes the targets' names against each other, and the paper calls it SVFT ($V$). The paper judges stability on plain *SVFT*, and extensibility on *SVFT + orth*, which has the {term}`orthogonality` term. The paper's Equation 10 puts that term into the loss, but its Algorithm 1 uses the term only to choose the open names. We run the first reading as *SVFT + orth*, and the second as *SVFT, orth in the choice*.
 #
-# Every method is run at [*the searched step*](settings.ipynb), which is 20 steps of Adam. *The paper's recipe* is 200 epochs of stochastic gradient descent. Through the text tower, that takes hours on a CPU, and so do the paper's further baselines MaPLe and CoCoOp. [Those fits have not been run](../book/running.md#what-has-not-been-run), so most of this page's claims have a figure at the searched step but no verdict. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. It is shown beside the paper's baselines, and decides no verdict.
+# Every method is run at [*the searched step*](settings.ipynb), which is 20 steps of Adam. *The paper's recipe* is 200 epochs of stochastic gradient descent. For a method that trains through the text tower, that recipe takes hours on a CPU, and so do the paper's further baselines MaPLe and CoCoOp. [Those fits have not been run](../book/running.md#what-has-not-been-run), so most of this page's claims have a figure at the searched step but no verdict. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. The probe is shown beside the paper's baselines, but no verdict depends on it.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. Each curve is exact over all orders of the groups, and a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
 shown = curves(page.only(main, [*baselines, "CLIP-Adapter", "SVFT", "SVFT + orth"]))
@@ -56,22 +56,22 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 # %% tags=["remove-input"]
 spread = shown.groupby("curve").spread.mean()
 page.say(
-    f"The paper draws bands for how a curve varies with the order of the groups. Over {given.sequences} random orders, that standard deviation averages {spread['Stability']:.1f} points for stability and {spread['Extensibility']:.1f} for extensibility. "
-    "In the table, the drop is Acc-C less the accuracy among all names. The last column is the accuracy of the open classes among their own names."
+    f"The paper draws bands for how a curve varies with the order of the groups. Over {given.sequences} random orders, the standard deviation of our curves averages {spread['Stability']:.1f} points for stability and {spread['Extensibility']:.1f} points for extensibility. "
+    "In the table, *Drop* is the accuracy that the targets lose when all names join: Acc-C minus their accuracy among all names. The last column is the accuracy of the open classes among their own names."
 )
 page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new"])
 page.own(rows)
 knowing = mean.filter(regex=r"SVFT|\(U\)", axis=0)
 lost = mean.acc_e["Zero-shot"] - mean.acc_e[proposed[2:]]
-text = "At the searched step, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays with capture. All three readings of SVFT are over ten points less extensible than the untuned model."
+text = "At the searched step, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays by capturing images of the other classes. All three readings of SVFT have an extensibility (Acc-E) that is over ten points below the untuned model's."
 page.remark(text, lambda: [*(knowing["drop"] < 2), *(knowing.capture > 20), *(lost > 10)])
 
 # %% [markdown]
 # ## Is it SVFT, or is it knowing all the names?
 #
-# SVFT sees the open names in training, and its rivals do not. So the paper's Section 6.2 also trains CLIP-Adapter and MaPLe against all names, which *(U)* marks. It tests each model on an *adversarial* vocabulary. That consists of the targets $V$ and the open names $S^*$ that SVFT's selector picks against the tuned SVFT model. Those names are adversarial for SVFT and only by chance for another method, so we also test each method on the names that are picked against itself.
+# SVFT sees the open names in training, and its rivals do not. So the paper's Section 6.2 also trains CLIP-Adapter and MaPLe against all names, which *(U)* marks. The paper tests each model on an *adversarial* vocabulary. That vocabulary consists of the targets $V$ and the open names $S^*$ that SVFT's selector picks as the most harmful to the tuned SVFT model. Those names are adversarial for SVFT and only by chance for another method, so we also test each method on the names that the selector picks against that method, which the table calls its *own* $S^*$.
 #
-# $V + S^*$ is a part of the universe, so no model can do worse on it than among all names. The paper's CLIP-Adapter does, by a wide gap, which suggests that its two figures come from different models.
+# $V + S^*$ is a part of the universe, so no model can do worse on it than among all names. Yet the paper reports a far lower accuracy for CLIP-Adapter (U) on $V + S^*$ than among all names, which suggests that those two figures come from different models.
 
 # %% tags=["remove-input"]
 columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Section 6.2")

@@ -24,15 +24,15 @@ page, main = Page(given, "curves_gtma_shots"), first(rows, "recipe")
 mean = main.groupby(["shots", "method"]).ood.mean().unstack()
 few, many = mean.iloc[0], mean.iloc[-1]
 page.answer(
-    f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the badly named classes from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading and the {main.recipe.iloc[0].lower()}. "
-    f"With the baseline FSNL it goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%.",
+    f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the classes that untuned CLIP recognises worst from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading and the {main.recipe.iloc[0].lower()}. "
+    f"With the baseline FSNL, that accuracy goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%.",
     main,
 )
 
 # %% [markdown]
-# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [its Table 1](table_gtma_few_shot.ipynb), except that Cars is left out, because it has the most names to tune, and that three of the paper's five numbers of shots are run. *OOD* is the accuracy on the badly named classes among their own names, and *Open* is the accuracy on all images among all names.
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [the page on its Table 1](table_gtma_few_shot.ipynb), which explains GTMA's two readings. Cars is left out, because it has the most names to tune, and we run three of the paper's five numbers of shots. The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
 #
-# Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step, and the table also has it at the paper's.
+# Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step size, and the tables also show it at the paper's step size. The baselines have their searched step sizes even in the rows marked *Paper's recipe*.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers and Pets, with every method at its searched step. Each point is a mean over the four datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
 long = searched(rows).melt(["method", "shots"], ["ood", "open"]).replace({"variable": LABELS})
@@ -46,7 +46,7 @@ for metric in ("ood", "open"):
     table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])
     page.show(table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over datasets.")
 opened = searched(rows).pivot_table("open", "method", "shots")
-text = "GTMA compares best when there are very few images. Started from the name, at the searched step, its mean Open accuracy with one shot is above all three baselines'. With 16 shots, all three baselines are ahead of it."
+text = "GTMA does best against the baselines when there are very few images. When it starts from the name and uses the searched step, its mean Open accuracy with one shot is above that of all three baselines. With 16 shots, all three baselines are ahead of it."
 lead = opened.loc["GTMA, from the name"] - opened.loc[["CoOp", "CLIP-Adapter", "FSNL"]]
 page.remark(text, lambda: [*(lead[1] > 0), *(lead[16] < 0)])
 page.own(rows, ["ood", "open"])

@@ -29,14 +29,14 @@ from vocablab.showing import Page, curves, means, note, plots, quote, quoted
 page, untuned = Page(given, "table_backbones"), rows[rows.method == "Zero-shot"]
 mean, last = means(untuned, "model"), untuned[untuned.model == untuned.model.iloc[-1]]
 page.answer(
-    f"accuracy with no tuning is {last.acc_c.mean():.1f}% among a group's own names (Acc-C), and {last.acc_s.mean():.1f}% while the other groups join (Acc-S). "
+    f"accuracy with no tuning is {last.acc_c.mean():.1f}% when a group of classes competes only among its own names (Acc-C), and {last.acc_s.mean():.1f}% on average while the other groups' names join the vocabulary (Acc-S). "
     f"That is a loss of {last.lost.mean():.1f} points."
-    + "".join(f" {quote(model)} loses {mean.lost[model]:.1f}." for model in mean.index[:-1]),
+    + "".join(f" {quote(model)} loses {mean.lost[model]:.1f} points." for model in mean.index[:-1]),
     last,
 )
 
 # %% [markdown]
-# The upper half of the scaling-law paper's Table 1 measures models with no tuning. Its figures come from Ren et al. (2023), and this page follows their protocol: all 10,000 test images of CIFAR-100, with each of its 20 groups of five classes as the {term}`targets <target>` in turn. {term}`Acc-C`, {term}`Acc-S` and {term}`Acc-E` are defined in [the chapter on the metrics](../book/metrics.md).
+# The upper half of the scaling-law paper's Table 1 measures models with no tuning. The paper takes those figures from Ren et al. (2023), and this page follows their protocol. It uses all 10,000 test images of CIFAR-100, and each of the dataset's 20 groups of five classes serves as the {term}`targets <target>` in turn. The tables call one such choice of targets a *set*. {term}`Acc-C`, {term}`Acc-S` and {term}`Acc-E` are defined in [the chapter on the metrics](../book/metrics.md).
 #
 # *Zero-shot* puts each name into the one prompt "a photo of a {name}." The *prompt ensemble* averages a name's embeddings over the 18 prompts that CLIP's authors wrote for this dataset.
 
@@ -59,7 +59,7 @@ gaps = (ours - table_1).dropna().abs().max(axis=1).droplevel("dataset")
 if len(gaps):
     note(gap=float(gaps.filter(like="CLIP").max()))
     page.say(
-        f"With one prompt, no figure is more than {gaps.filter(like='CLIP').max():.1f} points from the paper's, and with the ensemble none is more than {gaps.filter(like='PE').max():.1f}. "
+        f"With one prompt, none of our accuracies is more than {gaps.filter(like='CLIP').max():.1f} points from the paper's, and with the ensemble none is more than {gaps.filter(like='PE').max():.1f} points away. "
         "Small gaps are to be expected. Ren et al. sample three orders of the groups where we take all of them, and our image features are stored in 8 bits."
     )
 

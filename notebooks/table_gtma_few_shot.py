@@ -29,7 +29,7 @@ page, main, literal = Page(given, "table_gtma_few_shot"), first(rows, "recipe"),
 mean, metrics = means(main).open, ["ood", "sc", "open"]
 rivals = mean[["CoOp", "CLIP-Adapter", "FSNL"]]
 page.answer(
-    f"GTMA's accuracy among all names, with the {main.recipe.iloc[0].lower()}, is {mean[literal]:.1f}% when it starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when it starts from the class's name. "
+    f"GTMA's accuracy among all names, with the {main.recipe.iloc[0].lower()}, is {mean[literal]:.1f}% when its pseudo-word starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when the pseudo-word starts from the class's name. "
     f"Three few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
     main,
 )
@@ -37,7 +37,7 @@ page.answer(
 # %% [markdown]
 # text: gtma_benchmark
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each few-shot method, the change from zero-shot in OOD accuracy and in accuracy among all names."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars: each few-shot method's change from zero-shot, in points. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each few-shot method, the change from zero-shot in OOD accuracy and in accuracy among all names."}}
 page.plot(plots.differences(rows, "Zero-shot", ["ood", "open"]))
 
 # %% tags=["remove-input"]
@@ -46,13 +46,13 @@ page.table(rows, "The few-shot methods as means over the datasets, in percent.",
 page.own(rows, metrics)
 gtma = means(rows[rows.method.str.startswith("GTMA")], ["method", "recipe"])
 ours, nearest = mean.filter(like="GTMA"), means(rows).loc["Nearest mean"]
-text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the three baselines. At the paper's step it is also below the untuned model's. On the OOD classes among their own names, the plain mean of the images beats it too."
+text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the three baselines. At the paper's step size, that accuracy is also below the untuned model's. On the OOD classes among their own names, *Nearest mean* beats GTMA too."
 below = [gtma.open.max() < rivals.min(), ours.max() < mean["Zero-shot"]]
 page.remark(text, lambda: [*below, gtma.ood.max() < nearest.ood])
 note(gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
 
 # %% [markdown]
-# A method that learns only names cannot change the SC accuracy, so GTMA's equals zero-shot's, with or without the regulariser that the paper credits for it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 on its own split of the classes, so compare the order of the methods and not the levels. CoCoOp is slow, so it ran on EuroSAT alone, by its authors' recipe.
+# A method that learns only the names of the OOD classes cannot change the SC accuracy. GTMA's SC accuracy therefore equals zero-shot's, with or without the regulariser, although the paper credits the regulariser for preserving that accuracy. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, so compare how the methods rank, and not the accuracies themselves. CoCoOp is slow, so it ran on EuroSAT alone, by its authors' recipe.
 
 # %% tags=["remove-input"]
 every, papers = pd.concat([rows, cocoop]), quoted("GTMA Table 1")
@@ -63,7 +63,7 @@ page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
 # %% [markdown]
 # ## With names that are surely unseen
 #
-# A class that is named badly may still have been in the training data. As a control, the OOD classes get made-up names, so that zero-shot is near chance. The literal reading never looks at the name, so its row is the same as before. CLIP-Adapter's step size was searched again for this case.
+# A class with a low zero-shot accuracy may still have been in CLIP's pre-training data. As a control, the OOD classes get made-up names, so that zero-shot is near chance. The literal reading never looks at the name, so its row is the same as its row at the searched step in the first table. CLIP-Adapter's step size was searched again for this case.
 
 # %% tags=["remove-input"]
 control = pd.concat([control.assign(recipe=BY_SEARCH), searched(rows[rows.method == literal])])

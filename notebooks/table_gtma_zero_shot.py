@@ -35,16 +35,16 @@ page.answer(
 )
 
 # %% [markdown]
-# In the GTMA paper's Table 2, there are training images but their labels are hidden. All of a dataset's classes are the targets. Every method must lean on the zero-shot guess to tie a name to images.
+# In the GTMA paper's Table 2, there are training images but their labels are hidden, so the shots that the first table's caption counts are unlabelled. All of a dataset's classes are the targets. Every method must rely on the zero-shot predictions to decide which images belong to which name.
 #
-# - *GTMA, unlabelled* anchors each name on the eight images that are surest of it, and starts [the pseudo-word](../book/gtma.md) at the name.
+# - *GTMA, unlabelled* takes, for each name, the eight images to which zero-shot CLIP gives that name with the highest probability. Their mean feature is the name's *anchor*. [The pseudo-word](../book/gtma.md), a learned vector that replaces the name, starts at the name's own tokens and is moved to match the anchor.
 # - *Anchors alone* classifies by the mean of those eight images, with no pseudo-word.
 # - *FSNL, clusters* clusters the images, matches the clusters to names, and then tunes the names.
-# - *TransCLIP* labels the training and test images jointly, so it alone also reads the test images.
+# - *TransCLIP* labels the training and test images jointly, so it is the only method that also learns from the test images.
 #
-# GTMA is run at the paper's step size and at [a searched one](settings.ipynb#gtma). A searched step also rescales GTMA's regulariser, so that one step pulls as far towards a real token as in the paper. [The baselines](baselines.ipynb) always have their searched settings.
+# GTMA is run at the paper's step size and at [a searched one](settings.ipynb#gtma). A searched step also rescales GTMA's regulariser, so that one step pulls the pseudo-word as far towards a real token as in the paper. [The baselines](baselines.ipynb) always have their searched settings.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each method that uses unlabelled images, the change in accuracy from zero-shot, beside the paper's."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars, with unlabelled images: each method's change in accuracy from zero-shot, in points. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each method that uses unlabelled images, the change in accuracy from zero-shot, beside the paper's."}}
 page.plot(plots.differences(rows, "Zero-shot", ["acc_c"], papers))
 
 # %% tags=["remove-input"]
@@ -57,7 +57,7 @@ page.own(rows, ["acc_c"])
 # %% [markdown]
 # ## A pseudo-word for each image
 #
-# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. That describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's own, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images. GTMA follows the paper and aims at each image's purified anchor, where zero-shot reads the image's ordinary feature.
+# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. The pseudo-word describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's embedding, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images. GTMA follows the paper and aims at each image's purified anchor, a weighted mean of the image's patches, whereas zero-shot uses the image's ordinary embedding.
 
 # %% tags=["remove-input"]
 caption = "Accuracy when each image gets its own pseudo-word, in percent."

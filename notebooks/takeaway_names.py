@@ -22,17 +22,17 @@ from vocablab.showing import OPENNESS, Page, first, means, plots, quoted, search
 page, main = Page(given, "takeaway_names"), first(searched(rows), "protocol")
 mean = means(main)
 page.answer(
-    f"with a model for each group that is trained against all names at the searched step, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context one of {mean.acc_e['CoOp (U)']:.1f}%. "
-    f"With the orthogonality term, the names have {mean.acc_e['Names + orth (U)']:.1f}%.",
+    f"when a model for each group is trained against all names at the searched step, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context (the words that all prompts share) has {mean.acc_e['CoOp (U)']:.1f}%. "
+    f"With the orthogonality term, which pushes the targets' names away from the others, tuned names have {mean.acc_e['Names + orth (U)']:.1f}%.",
     main,
 )
 
 # %% [markdown]
-# The {term}`context` is the words that all prompts share. Tuning it, as *CoOp* does, moves every name, including those that have no images. The scaling-law paper's [second takeaway](../book/svft.md#two-lessons-for-tuning) is therefore to tune the targets' names alone (*Names*), and to push them away from the open names with an {term}`orthogonality` term (*+ orth*). *(U)* marks training against all names.
+# The {term}`context` is the words that all prompts share. Tuning it, as *CoOp* does, moves the embedding of every name, including the names that have no training images. The scaling-law paper's [second takeaway](../book/svft.md#two-lessons-for-tuning) is therefore to tune the targets' names alone (*Names*), and to push them away from the open names with an {term}`orthogonality` term (*+ orth*). *(U)* marks training against all names.
 #
-# The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols and the two recipes.
+# The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols (a model for each group, or one model for all classes) and the two recipes (the paper's training settings, or a short training at a step size that we searched for).
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups. Bars are 95% intervals over the groups."}, "image": {"alt": "How a tuned context, and names with the orthogonality term, differ from plain tuned names."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups: each method's change from Names (U), in points. Bars are 95% intervals over the groups."}, "image": {"alt": "How a tuned context, and names with the orthogonality term, differ from plain tuned names."}}
 against_all = page.only(rows, ["CoOp (U)", "Names (U)", "Names + orth (U)"])
 each = against_all[against_all.protocol == EACH]
 page.plot(plots.differences(each, "Names (U)", OPENNESS, quoted("Table 1")))
@@ -49,7 +49,7 @@ page.own(rows)
 # %% [markdown]
 # ## Does a larger orthogonality weight help?
 #
-# The paper gives the term the weight $\lambda = 1$. To be sure of seeing an effect if there is one, this sweep goes far beyond that. No setting was chosen from it. The last column is the area under [the frontier](frontier.ipynb), which measures what a method gains beyond what a plain {term}`margin` could give.
+# The paper gives the orthogonality term the weight $\lambda = 1$ in the loss. To be sure of seeing an effect if there is one, the next table also tries far larger weights. None of the book's settings was chosen from these results. The last column is the area under [the frontier](frontier.ipynb), the curve of accuracy on the targets against accuracy on the open classes as the {term}`margin` moves. A larger area is a gain that a margin alone could not give.
 
 # %% tags=["remove-input"]
 caption = "Names (U) at the searched step, with a model for each group, at several weights of the orthogonality term."
