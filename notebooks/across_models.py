@@ -51,26 +51,26 @@ page.answer(
 )
 
 # %% [markdown]
-# The pages on the two papers ask whether a claim *replicates*, so they keep to CLIP and to the papers' own kind of data. This page asks whether it *carries over*. It repeats the comparisons on [the suite](settings.ipynb#the-suite) of seven datasets, on CLIP and on two newer models, with every method at its searched step.
+# The pages on the two papers ask whether a claim *replicates*, so they keep to CLIP and to the papers' own kind of data. This page asks whether it *carries over*. It repeats the comparisons on [the suite](settings.ipynb#the-suite) of seven datasets, on CLIP and on two newer models, with every method at the step size that a search chose for it.
 #
 # Sets of targets from one dataset tend to agree with each other. So here a whole dataset counts as one sample, which makes the intervals wide.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "The suite's seven datasets, at the searched steps. Bars are 95% intervals, with each dataset as one sample."}, "image": {"alt": "For six tuned methods on three models, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each tuned method's difference from zero-shot, in points, on the suite's seven datasets and at the searched step sizes. Bars are 95% intervals, with each dataset as one sample."}, "image": {"alt": "For six tuned methods on three models, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
 by_dataset = means(main, ["model", "dataset", "method"]).reset_index().assign(target="")
 shown = page.only(by_dataset, ["Zero-shot", *TABLE_1, "SVFT"])
 page.plot(plots.differences(shown, "Zero-shot", OPENNESS, split="model"))
 
 # %% tags=["remove-input"]
-caption = "Each method on each model, in percent. CLIP has up to three sets from each dataset, and the other models have all."
+caption = "Each method on each model, in percent. CLIP was run on up to three sets of targets from each dataset, and the other models on all the sets. (U) marks a method that is tuned against the whole universe of names, and '+ orth' one that has the orthogonality term."
 page.table(main.sort_values("model", kind="stable"), caption)
 page.own(main)
 
 # %% [markdown]
 # ## The papers' claims on each model
 #
-# The next table has the difference that decides each claim of [the scorecard](scorecard.ipynb). A claim carries over to a model if the whole interval lies on the claimed side. It carries over to a dataset if CLIP's mean there is on the claimed side against every rival, and a tie does not count.
+# Each claim of [the scorecard](scorecard.ipynb) is decided by a difference between two results, and the next table gives that difference. Every dataset has the same weight here, so a figure can differ from what the means over sets in the table above would give. A claim carries over to a model if the whole interval lies on the side that the claim predicts. It carries over to a dataset if CLIP's mean difference on that dataset is on the predicted side against every rival. A tie does not count.
 #
-# Some comparisons are too slow to run everywhere. CoOp (U) ran on the two SigLIPs, so its datasets are counted on SigLIP. GTMA's claims ran on CLIP alone, on sets of three badly named classes beside three well named ones, from five datasets. The selectors, MaPLe and CoCoOp ran on SigLIP alone, so their datasets are counted on that model. The selectors have three sets from each dataset, and MaPLe and CoCoOp have Birds and Butterflies among 100 names.
+# Some comparisons are too slow to run everywhere. CoOp (U), which tunes the *context* (the prompt's words around the name), ran only on the two SigLIPs. For its claims, the column *Datasets* therefore uses SigLIP's results in place of CLIP's. GTMA's claims were tested on CLIP alone, on five datasets. Its tests with labelled images use sets of three classes that zero-shot often gets wrong, beside three that it usually gets right. MaPLe, CoCoOp and the comparison of SVFT's ways of choosing names ran on SigLIP alone, so for their claims the column *Datasets* also uses SigLIP. The ways of choosing names were compared on three sets of targets from each dataset. MaPLe and CoCoOp ran only on Birds and Butterflies, with a vocabulary of 100 names.
 
 # %% tags=["remove-input"]
 if given.published:
@@ -86,7 +86,7 @@ if given.published:
 # %% [markdown]
 # ## The models
 #
-# All three models were trained to match images from the web with their captions, and all classify by a cosine. [The credits](../book/credits.md#the-models) say where their weights come from. SigLIP and its successor SigLIP 2 differ from CLIP in three ways that matter here. Their token embeddings have other lengths, so each model has [its own step sizes](settings.ipynb). They read every name as 64 tokens, so a name is [far slower](speed.ipynb) to encode or tune. And they pool an image's patches by attention, so for GTMA a patch's feature is what the pooling head makes of that patch alone.
+# All three models were trained to match images from the web with their captions, and all classify by a cosine. [The credits](../book/credits.md#the-models) say where their weights come from. SigLIP and its successor SigLIP 2 differ from CLIP in three ways that matter here. Their token embeddings are vectors of a different length (norm) from CLIP's, so each model has [its own step sizes](settings.ipynb). They read every name as 64 tokens, so a name is [far slower](speed.ipynb) to encode or tune. And they pool an image's patches by attention, so for GTMA a patch's feature is the output of that pooling layer when it is given that patch alone.
 
 # %% tags=["remove-input"]
 page.credits()

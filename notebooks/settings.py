@@ -87,7 +87,7 @@ page.answer(
 # %% [markdown]
 # ## The suite
 #
-# Experiments that go beyond the papers' own data draw on one list of tasks, *the suite*. A dataset's classes are cut into *sets* that do not overlap. Each set in turn is the {term}`target`, and all the dataset's other names are open. Some sets are kept back for the search. Table 1 reports all 20 groups of CIFAR-100, as the paper does, so there four of the groups had their training images in the search.
+# Experiments that go beyond the papers' own data draw on one list of tasks, *the suite*. A dataset's classes are cut into *sets* that do not overlap. Each set is used in turn: every class in it is a {term}`target`, and all the dataset's other names are open. Some sets are kept back for the search for step sizes. Our version of the scaling-law paper's Table 1 reports all 20 groups of CIFAR-100, as the paper does. That table therefore includes four groups whose training images were used in the search.
 
 # %% tags=["remove-input"]
 sets = pd.DataFrame(about(task) | {"kind": task.kind} for task in suite.main(given))
@@ -96,7 +96,7 @@ sizes = {"Names": ("vocabulary", "max"), "Targets": ("targets", span)}
 sizes |= {"Sets": ("target", "nunique"), "Tasks": ("kind", "first")}
 sets = sets.groupby("dataset", sort=False).agg(**sizes)
 sets.insert(3, "Sets for the search", list(map(kept.count, sets.index)))
-caption = "The suite. The last column says which search gives a dataset its step sizes: 'openness' is for everyday classes, and 'fine' for fine-grained ones."
+caption = "The suite. 'Names' is the size of the whole vocabulary, and 'Targets' is the number of classes in one set. The last column says which search gives a dataset its step sizes: 'openness' is for everyday classes, and 'fine' for fine-grained ones."
 page.show(sets.reset_index(names="Dataset"), caption)
 
 # %% [markdown]
@@ -118,7 +118,7 @@ if is_gtma.any():
 # %% [markdown]
 # ## A model that has no search
 #
-# The package ships the values that were chosen on the `openness` tasks as its defaults. For any other model it takes the step from the mean length $L$ of the model's token embeddings. The steps of SVFT and of GTMA are both in proportion to $L$, because a longer token has further to go. A fit's `step` then says "not searched". The two constants were set from these four models, so the table checks the rule's form and is no test on a new model.
+# The package ships the values that were chosen on the `openness` tasks as its defaults. For a model that has had no search, a rule computes the step size from the mean length (norm) $L$ of the model's token embeddings. The steps of SVFT and of GTMA are both in proportion to $L$, because a longer vector must move further to change its direction by as much. A fit's `step` then says "not searched". The two constants of proportion, one for each method, were set from the four models in the table. So the table checks the rule's form, and does not test the rule on a new model.
 
 # %% tags=["remove-input"]
 if given.published:
@@ -133,7 +133,7 @@ if given.published:
             lost = tried.score.max() - nearest.score
             lines.append((title, f"{length:.2f}", name, *steps, lost))
     columns = ["Model", "L", "Method", "Searched", "By the rule", "Score lost"]
-    caption = "The searched step beside the rule's, and the points of score that the trial nearest to the rule's step loses."
+    caption = "The step size that the search chose, beside the one that the rule gives. 'Score lost' is the search's best score minus its score at the tried step size that is nearest to the rule's, in points."
     page.show(pd.DataFrame(lines, columns=columns), caption)
 page.credits()
 

@@ -33,19 +33,19 @@ page.answer(
 )
 
 # %% [markdown]
-# The paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, in up to three sets from each dataset. A model is tuned on 16 images of each, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
+# The scaling-law paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, and each dataset gives up to three such sets of targets. For each set, a model is tuned on 16 images of each target, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
 #
 # - *Zero-shot* is the model with no tuning.
-# - *Names* tunes the targets' names against each other.
+# - *Names*, or plain name tuning, adjusts the token embeddings of the targets' names so that the model tells the targets apart.
 # - *SVFT* also tunes them against the {term}`open names <open name>` that hurt them most.
-# - *SVFT + orth* adds a term that pushes the targets' names away from the open ones. The paper uses it for extensibility.
-# - *Direct SVFT* tunes the prompts' embeddings in place of the names' tokens, so it needs no text tower.
+# - *SVFT + orth* adds a term that pushes the targets' names away from the open ones. The paper uses this variant when it reports extensibility.
+# - *Direct SVFT* tunes the prompts' embeddings in place of the names' tokens, so it does not run the text tower while it tunes.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "For four tuned methods, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each tuned method's difference from zero-shot, in points, for CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "For four tuned methods, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
 page.plot(plots.differences(main, "Zero-shot", OPENNESS))
 
 # %% [markdown]
-# {term}`Acc-C` is the accuracy among the targets' names alone. {term}`Acc-S` is the accuracy on the same images while other names join, and {term}`Acc-E` also counts the images of the classes that join. {term}`Capture` is the share of other classes' images that get a target's name. The {term}`drop` is Acc-C less the accuracy among all names.
+# {term}`Acc-C` is the accuracy among the targets' names alone. {term}`Acc-S` is the accuracy on the same images while other names join, and {term}`Acc-E` also counts the images of the classes that join. {term}`Capture` is the share of other classes' images that get a target's name. The {term}`drop` is Acc-C minus the accuracy on the same images among all names.
 
 # %% tags=["remove-input"]
 page.table(rows, "SVFT and its relatives over all datasets, in percent.", [*OPENNESS, "drop"])
@@ -54,7 +54,7 @@ page.own(rows)
 # %% [markdown]
 # ## The price depends on the names
 #
-# A mean over datasets hides how much they differ. Where the model names the classes badly, the easiest way to beat the open names is to claim every similar image.
+# A mean over datasets hides how much the datasets differ. Where the untuned model often mistakes the classes, the easiest way for a target's name to beat the open names is to take every similar image, including those of other classes.
 
 # %% tags=["remove-input"]
 caption = "Zero-shot and SVFT on each dataset, in percent."
@@ -62,12 +62,12 @@ page.table(page.only(main, ["Zero-shot", "SVFT"]), caption, by=["dataset", "meth
 by_data = means(main, ["method", "dataset"]).loc
 least = (by_data["SVFT"] - by_data["Zero-shot"]).min()
 most, worst = by_data["SVFT"].capture.nlargest(3), by_data["Zero-shot"].acc_c.nsmallest(3)
-text = "On every dataset, SVFT is more stable than zero-shot and captures more. It captures most on the three datasets that zero-shot names worst."
+text = "On every dataset, SVFT is more stable than zero-shot and captures more. SVFT captures most on the three datasets where zero-shot has the lowest Acc-C."
 page.remark(text, lambda: [least.acc_s > 0, least.capture > 0, *most.index.isin(worst.index)])
 if given.whole:
     page.say(
-        "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also takes four times the steps. "
-        "Its last column is the cross-entropy of the labelled images among all names. Both tables are for the model SigLIP, on two sets of targets from each dataset."
+        "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also shows each method after four times as many steps of tuning. "
+        "Its last column is the cross-entropy of the labelled images among all names. The table after it varies the number of labelled images. Both tables are for the model SigLIP, on two sets of targets from each dataset."
     )
     page.table(by_length, "Tuning for 20 steps and for 80.", [*OPENNESS, "train_loss"])
     page.table(by_shots, "Tuning on 1, 4 and 16 images a class.", by=["shots", "method"])
