@@ -13,12 +13,11 @@ html:
   use_multitoc_numbering: false
 
 sphinx:
-  local_extensions: { code_last: book/_ext, glued_alt: book/_ext }
+  local_extensions: { code_last: book/_ext }
   config:
     # The whole list, in place of Jupyter Book's, whose sphinx_thebe throws an error on every page.
     extensions:
       - code_last
-      - glued_alt
       - jupyter_book
       - myst_nb
       - sphinx.ext.autodoc

@@ -26,13 +26,13 @@ rows, *deep = tables(
     ([replace(task, orders=0) for task in costly], by(BY_PAPER, named("MaPLe", "CoCoOp"))),
     (costly, by(BY_PAPER, named("MaPLe (U)"))),
 )
-deep = pd.concat(deep).assign(recipe=BY_PAPER)
 
 # %% tags=["remove-input"]
 from vocablab.showing import OPENNESS, Page, first, means, note, plots, quoted, searched, span
 from vocablab.showing.summary import curves, with_adversaries
 
-page, every = Page(given, "curves_fine_grained"), with_adversaries(pd.concat([rows, deep]))
+page = Page(given, "curves_fine_grained")
+every = with_adversaries(pd.concat([rows, *deep] if costly else [rows]))
 rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
 mean = means(main)
 note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])

@@ -25,7 +25,7 @@ if given.published:
 # %% tags=["remove-input"]
 import numpy as np
 
-from vocablab.showing import Page, law_plots, note, quote, source_of_curves
+from vocablab.showing import Page, law_plots, lend, note, quote, source_of_curves
 from vocablab.showing.export import write_csv
 
 page, lead = Page(given, "scaling_law"), rows.iloc[0]
@@ -48,10 +48,10 @@ if given.export:
 # An open name always has the prompt "a photo of a {name}." On CLIP, the classes of DTD, EuroSAT, Flowers and Pets have the prompts that are customary for those datasets, such as "a centered satellite photo of {name}." Such a prompt suits the images better than the plain one, so it shields its classes from the open names.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "The share of right answers that survive, against the number of open names. Each point of a curve is the exact mean over all ways of drawing that many open names from the list. The coloured curves are CLIP ViT-B/16, and the grey ones are SigLIP and SigLIP 2."}, "image": {"alt": "The share of right answers that survive falls with the number of open names, at a different place for each dataset."}}
-page.plot(law_plots.falls(points), "curves")
+page.plot(law_plots.falls(points))
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "The same curves, each rescaled by its own two constants. The line is the law."}, "image": {"alt": "After rescaling, the points of all curves lie close to one S-shaped line."}}
-page.plot(law_plots.collapse(points), "collapse")
+page.plot(law_plots.collapse(points))
 
 # %% [markdown]
 # ## The constants
@@ -102,10 +102,12 @@ page.say(
 )
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "The curve on which the law's gap is largest."}, "image": {"alt": "An exact curve of the share that survives, and the law's fit, which misses it."}}
-page.plot(law_plots.one_fit(laws.points(worst)), "worst")
+page.plot(law_plots.one_fit(laws.points(worst)))
 
-# %% tags=["remove-cell"]
-page.plot(law_plots.one_fit(laws.points(rows[:1])), "example")  # for the chapter on the law
+# %% tags=["remove-cell", "nbval-ignore-output"]
+lend("curves", law_plots.falls(points), "Accuracy falls with the number of open names.")
+lend("collapse", law_plots.collapse(points), "The rescaled curves lie close to one line.")
+lend("example", law_plots.one_fit(laws.points(rows[:1])), "One curve, and the law's fit to it.")
 
 # %% tags=["remove-input"]
 page.credits(*misses.get("dataset", rows.dataset), *rows.list)

@@ -24,7 +24,7 @@ rows, further = tables(
 import pandas as pd
 
 from vocablab.fitting import BY_PAPER
-from vocablab.showing import Page, curves, means, note, plots, quote, quoted
+from vocablab.showing import Page, curves, means, plots, quote, quoted
 
 page, untuned = Page(given, "table_backbones"), rows[rows.method == "Zero-shot"]
 mean, last = means(untuned, "model"), untuned[untuned.model == untuned.model.iloc[-1]]
@@ -50,14 +50,13 @@ papers = {"Zero-shot": "CLIP", "Prompt ensemble": "PE"}
 table_1 = quoted("Table 1")
 both = pd.concat([rows, further.assign(model=further.dataset)]) if given.files else rows
 labels = [f"{papers.get(r.method)} ({r.model.removeprefix('CLIP ')})" for r in both.itertuples()]
-both = both.assign(paper=labels)
+both = both.assign(paper=labels, shots=0)
 caption = "The upper half of Table 1: accuracies with no tuning, in percent."
-page.table(both, caption, ["acc_c", "acc_e", "acc_s", "lost"], quoted=table_1, key="upper")
+page.table(both, caption, ["acc_c", "acc_e", "acc_s", "lost"], quoted=table_1)
 page.own(rows)
 ours = means(both.assign(method=labels), ["dataset", "method"])[list(table_1)]
 gaps = (ours - table_1).dropna().abs().max(axis=1).droplevel("dataset")
 if len(gaps):
-    note(gap=float(gaps.filter(like="CLIP").max()))
     page.say(
         f"With one prompt, none of our accuracies is more than {gaps.filter(like='CLIP').max():.1f} points from the paper's, and with the ensemble none is more than {gaps.filter(like='PE').max():.1f} points away. "
         "Small gaps are to be expected. Ren et al. sample three orders of the groups where we take all of them, and our image features are stored in 8 bits."

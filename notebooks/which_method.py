@@ -92,7 +92,7 @@ if given.published:
     met = [one["Targets low"] > 15, one["Targets, at equal capture low"] > 0]
     missed = [one["Open classes"] < -1.5, worse > sets / 10, one["All images high"] < 0]
     page.remark(text, lambda: met + missed)
-    page.say("## With fewer photos")
+    page.say("## With fewer photos\n\nIn the rows 2, 1, 1, 1, 1, every fifth class has two photos.")
     counts = fewer.assign(photos=fewer.shots.replace({2: "2, 1, 1, 1, 1"}).astype(str))
     against_zero_shot(counts, ["model", "photos"], "The default with fewer photos a class.")
 

@@ -16,7 +16,7 @@ class CodeLast(SphinxTransform):
     default_priority = 500  # before Sphinx collects the headings for the page's contents
 
     def apply(self) -> None:
-        containers = self.document.findall(nodes.container)
+        containers = list(self.document.findall(nodes.container))
         cells = [cell for cell in containers if MOVED & set(cell["classes"])]
         if not cells:
             return

@@ -61,7 +61,7 @@ function excerptsFromProse() {
     if (!article) return "";
     const noise = ".headerlink, .math, .cell_input, .toctree-wrapper, pre, script, style, svg, table";
     article.querySelectorAll(noise).forEach((part) => part.remove());
-    const found = anchor && article.querySelector(`[id="${anchor.slice(1)}"]`);
+    const found = article.querySelector(`[id="${anchor?.slice(1)}"]`);
     const text = found?.matches("dt") ? found.textContent + ": " + definition(found) : found?.textContent;
     return text || article.textContent;
   };

@@ -1,12 +1,13 @@
 """What a page shows: its answer, its tables and its verdicts, all computed from its rows."""
 
 import html
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
-from IPython.display import SVG, Markdown, display
+from IPython.display import HTML, SVG, Markdown, display
 from matplotlib.figure import Figure
 from myst_nb import glue
 
@@ -32,6 +33,12 @@ def note(**values: Any) -> None:
     """Glue numbers for other pages: whole numbers with separators, others to one decimal."""
     for key, value in values.items():
         glue(key, number(value), display=False)
+
+
+def lend(key: str, figure: Figure, description: str) -> None:
+    """Glue a figure for other pages, which can paste HTML but no SVG file."""
+    address = f"data:image/svg+xml;base64,{b64encode(plots.as_svg(figure).encode()).decode()}"
+    glue(key, HTML(f'<img alt="{description}" src="{address}">'), display=False)
 
 
 class Page:
@@ -84,36 +91,31 @@ class Page:
             rows = as_table(pd.concat(ledger.frames))
             write_csv(rows, self.given.export / f"{self.name}-rows.csv")
 
-    def plot(self, figure: Figure, key: str = "figure") -> None:
-        """Show a figure, and glue it under `key`."""
+    def plot(self, figure: Figure) -> None:
         self.figures += 1
         for kind in ("pdf", "svg") if self.given.export else ():
             with replacing(f"{self.given.export}/{self.name}-figure-{self.figures}.{kind}") as file:
                 figure.savefig(file)
-        glue(key, SVG(plots.as_svg(figure)))
+        display(SVG(plots.as_svg(figure)))
 
     def show(
         self,
         numbers: pd.DataFrame,
         caption: str,
         *,
-        key: str = "",
         decimals: int | Mapping[str, int] = 1,
         sign: str = "",
         metadata: Any = None,
         links: Mapping[str, str] | None = None,
     ) -> None:
-        """Any table of numbers and texts, without its index. `key` glues it for other pages."""
+        """Any table of numbers and texts, without its index."""
         text = as_text(numbers, decimals, sign)
         self.tables += 1
         if self.given.export:
             write_csv(numbers, self.given.export / f"{self.name}-table-{self.tables}.csv")
             write_latex(text, caption, self.given.export / f"{self.name}-table-{self.tables}.tex")
         cells = text.map(_marked, links=links or {})
-        if key:
-            glue(key, as_html(cells, caption))
-        else:
-            display(as_html(cells, caption), metadata=metadata or {})
+        display(as_html(cells, caption), metadata=metadata or {})
 
     def table(
         self,
@@ -123,7 +125,6 @@ class Page:
         *,
         by: Sequence[str] = ("method",),
         quoted: pd.DataFrame | None = None,
-        **options: Any,
     ) -> None:
         """Each method's means and deviations, beside any `quoted` figures for its dataset.
 
@@ -151,7 +152,7 @@ class Page:
             caption += f" After ± is the standard deviation over {'sets' if several else 'seeds'}."
         if papers.notna().any(axis=None):
             caption += " The published figures are quoted in square brackets."
-        self.show(numbers, f"{caption} {source(rows)}", **options)
+        self.show(numbers, f"{caption} {source(rows)}")
 
     def differences(
         self, rows: pd.DataFrame, method: str, metrics: Sequence[str] = OPENNESS
