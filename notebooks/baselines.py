@@ -26,10 +26,9 @@ rows = pd.concat(tables(given, *requests)).sort_values("dataset", kind="stable")
 from vocablab.showing import Page, means, quoted
 
 page, papers = Page(given, "baselines"), quoted("MaPLe Table 3")
-gaps = (means(rows, ["dataset", "method"])[list(papers)] - papers).dropna().abs().stack()
-text = (
-    f"CoOp has an accuracy of {means(rows).acc_c['CoOp']:.1f}% on the classes that it was tuned on."
-)
+signed = (means(rows, ["dataset", "method"])[list(papers)] - papers).dropna().stack()
+gaps, closed = signed.abs(), means(rows).acc_c["CoOp"]
+text = f"CoOp has an accuracy of {closed:.1f}% on the classes that it was tuned on."
 if len(gaps):
     text = f"{(gaps <= 3).sum()} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps.max():.1f}."
 page.answer(text, rows)
@@ -42,9 +41,13 @@ page.answer(text, rows)
 # Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours have one. Those recipes take hours on Pets, where [only zero-shot has been run](../book/running.md#what-has-not-been-run).
 
 # %% tags=["remove-input"]
-caption = "Accuracy on the base classes and on the new classes, in percent."
+caption = "Accuracy on the base classes (Acc-C), and on the new classes, whose names are the open names, in percent."
 page.table(rows, caption, ["acc_c", "acc_new"], by=["dataset", "method"], quoted=papers)
 page.own(rows, ["acc_c", "acc_new"])
+text = f"Zero-shot agrees with the published figures, so the model, the prompts and the split are right. The gaps of over 3 points are all of tuned methods on EuroSAT, most are on the new classes, and they go in both directions. Our figures there rest on one seed and {rows.images.iloc[0]} test images for each half, and our methods train without augmentation. Those differences may explain the gaps, but we have not shown that they do."
+large = signed[gaps > 3]
+where = [not len(large.filter(like="Zero")), 2 * len(large.filter(like="acc_new")) > len(large)]
+page.remark(text, lambda: [*where, large.min() < 0 < large.max()])
 
 # %% [markdown]
 # text: baselines

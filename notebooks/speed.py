@@ -35,12 +35,12 @@ page.answer(
 # %% tags=["remove-input"]
 FASTER = {
     "epoch": ("An epoch of SVFT that tunes 24 names", "open_clip's forward and backward pass"),
-    "choosing": ("An epoch that chooses about as many among 100", "The same"),
+    "choosing": ("An epoch that chooses about as many among 100", "That pass of open_clip"),
     "direct": ("A fit of direct SVFT", "The fit through the tower"),
     "names": ("Encoding 100 names with CLIP", "open_clip"),
-    "siglip": ("The same", "Encoding them with SigLIP"),
+    "siglip": ("Encoding 100 names with CLIP", "Encoding them with SigLIP"),
     "loading": ("Loading CLIP and encoding one name", "open_clip"),
-    "cached": ("The same, if the name is in the cache", "open_clip"),
+    "cached": ("Loading CLIP for a name that is in the cache", "open_clip"),
 }
 GROWING = {
     "images": ("evaluate on 100,000 images of two classes", "10,000 images"),
@@ -51,8 +51,10 @@ said = {work: f"{ratio[work]:,.1f} times as fast" for work in FASTER}
 growth = "{:.1f} times the time, and {:.1f} times the memory"
 said |= {work: growth.format(1 / ratio[work], rows.memory[work]) for work in GROWING}
 table = pd.DataFrame((FASTER | GROWING).values(), list(said), ["Job", "Baseline"])
-table["Its seconds"], table["Our seconds"] = rows.baseline, rows.ours
+table["Baseline (s)"], table["Job (s)"] = rows.baseline, rows.ours
 table["Ratio"] = pd.Series(said)
+aims = {"epoch": "16", "loading": "1", "images": "12 at most", "classes": "10 at most"}
+table["Our aim"] = pd.Series(aims)
 machine = cpu["machine"]
 caption = f"Jobs beside their baselines, on a CPU with {machine['instructions']} and torch {machine['torch']}. The last three use random embeddings."
 page.show(table, caption, decimals=3)
