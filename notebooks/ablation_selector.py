@@ -49,6 +49,10 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 # %% tags=["remove-input"]
 page.table(rows, "SVFT with each way of choosing names, in percent.")
 page.own(rows)
+lead = means(main).loc["Greedy"] - means(main)
+text = "At the searched step, greedy choice beats only random choice in stability. The other selectors are as stable, and all are so near to 100% that this task can hardly tell them apart. Greedy choice does keep more extensibility than tuning every name."
+level = lead.acc_s.drop("Random").abs().max() < 0.1 and mean.min() > 98
+page.remark(text, lambda: [level, lead.acc_s["Random"] > 0, lead.acc_e["Full"] > 0])
 page.table(with_orth, "The same selectors with the orthogonality term, in percent.")
 page.verdicts(rows)
 page.credits()

@@ -43,7 +43,7 @@ page, table = Page(given, "scorecard"), verdict_table(judged).set_axis(list(CLAI
 counts = (int((table.Verdict == each).sum()) for each in (*VERDICTS, NOT_RUN))
 not_found, unclear, smaller, replicates, not_run = counts
 page.answer(
-    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {smaller} are smaller than reported, {not_found} are not found, and {unclear} are unclear. "
+    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {not_found} are not found and {unclear} are unclear. The effect is there but smaller than reported for {smaller}. "
     f"The other {not_run} have been measured only with a shorter training, or on another model, so they have no verdict."
 )
 said, quick = table.Verdict, table["Searched step"]
