@@ -35,12 +35,12 @@ page = Page(given, "curves_fine_grained")
 every = with_adversaries(pd.concat([rows, *deep] if costly else [rows]))
 rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
 mean = means(main)
-note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
 page.answer(
     f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, whereas tuning the targets' names only against each other loses {mean['drop']['Names']:.1f} points. "
     f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
     main,
 )
+note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
 
 # %% [markdown]
 # The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. It repeats the experiment on three sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's ViT-B/16 stands in for it here. The paper's second dataset, Rare Species, was not run.

@@ -45,7 +45,7 @@ for metric in ("ood", "open"):
     table = table.add_prefix("Shots: ")
     table = table.reset_index().rename(columns=str.capitalize).drop_duplicates(["Method", *table])
     page.show(table, f"{LABELS[metric]} accuracy at each number of shots, as a mean over datasets.")
-opened = searched(rows).pivot_table("open", "method", "shots")
+opened = searched(rows).pivot_table("open", "method", "shots", dropna=False)
 text = "GTMA does best against the baselines when there are very few images. When it starts from the name and uses the searched step, its mean Open accuracy with one shot is above that of all three baselines. With 16 shots, all three baselines are ahead of it."
 lead = opened.loc["GTMA, from the name"] - opened.loc[["CoOp", "CLIP-Adapter", "FSNL"]]
 page.remark(text, lambda: [*(lead[1] > 0), *(lead[16] < 0)])

@@ -26,6 +26,10 @@ NOTEBOOKS = sorted(path.stem for path in ROOT.glob("notebooks/*.py"))
 README = (ROOT / "README.md").read_text("utf-8")
 
 
+def source_text(name):
+    return (ROOT / f"notebooks/{name}.py").read_text("utf-8")
+
+
 def outputs(name):
     cells = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4).cells
     return [output for cell in cells for output in cell.get("outputs", ())]
@@ -45,6 +49,16 @@ def test_an_executed_notebook_matches_its_source_and_found_all_its_fits(name):
     assert all(cell.execution_count for cell in executed.cells if cell.cell_type == "code")
     assert not re.search(r'site-packages|"stderr"|"output_type": "error"|\{glue:', text)
     assert not re.search(r"stored fits? and computed [1-9]", text)
+
+
+@pytest.mark.parametrize("passage", sorted(ROOT.glob("notebooks/text/*.md")), ids=lambda p: p.stem)
+def test_a_passage_of_prose_is_whole_on_one_page(passage):
+    def lines(text):
+        return [line.rstrip() for line in text.strip().splitlines()]
+
+    (name,) = [n for n in NOTEBOOKS if f"# text: {passage.stem}\n" in source_text(n)]
+    shown = "\n".join(line for c in source_notebook(name).cells for line in lines(c.source))
+    assert "\n".join(lines(passage.read_text("utf-8"))) in shown
 
 
 def test_every_notebook_is_one_of_at_most_42_pages_and_every_claim_is_on_the_scorecard():

@@ -238,7 +238,7 @@ def test_rows_without_a_name_are_counted(read, caplog):
     ("name", "text", "message"),
     [
         ("a.csv", "id,name\n1,otter\n2,fox,red", "'2,fox,red' has 3 cells.*quotes"),
-        ("a.csv", "name,family\n,animal\n,tool", "several columns.*--column"),
+        ("a.csv", "name,family\n,animal\n,tool", "names that is empty.*--column"),
         ("a.txt", "otter\tLutra\nfox\tVulpes", "several columns.*--column"),
         ("a.json", '{"architectures": ["ViT"], "size": 224}', "several columns.*architectures"),
         ("a.json", '["otter", ["kettle"]]', "neither"),

@@ -37,11 +37,7 @@ def rows(features):
             partial(suite.search, models=suite.FIRST),
             (67, 11),
         ),
-        (
-            partial(suite.hard, models=[SIGLIP]),
-            partial(suite.hard, models=[SIGLIP], searching=True),
-            (21, 4),
-        ),
+        (suite.hard, partial(suite.hard, searching=True), (13, 4)),
     ],
 )
 def test_no_class_is_a_target_twice_in_the_suite_and_its_search(reported, searching, counts):

@@ -76,7 +76,8 @@ def source_text(path: Path) -> str:
 
     def filled(found: re.Match[str]) -> str:
         if found[1] == "text":
-            return re.sub("(?m)^", "# ", read_text(SOURCES / "text" / f"{found[2]}.md").strip())
+            prose = (SOURCES / "text" / f"{found[2]}.md").read_text("utf-8")
+            return re.sub("(?m)^", "# ", prose.strip())
         refuse_unknown("shared parameter", found[2].split(), lines)
         return "\n".join(lines[name] for name in found[2].split())
 

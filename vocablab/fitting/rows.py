@@ -50,7 +50,7 @@ def describe(value: Any) -> Any:
     if callable(value):
         bound = value if isinstance(value, partial) else partial(value)
         name = getattr(bound.func, "__qualname__", "<object>")
-        if not bound.func.__module__.startswith(PACKAGES) or "<" in name:
+        if not str(bound.func.__module__).startswith(PACKAGES) or "<" in name:
             raise Unnamed
         arguments = inspect.signature(bound.func).bind_partial(*bound.args, **bound.keywords)
         arguments.apply_defaults()

@@ -24,8 +24,7 @@ def latex(text: str) -> str:
     """Text that LaTeX prints as it is. A hyphen before a number becomes a minus sign."""
     parts = re.split(f"([{re.escape(''.join(SIGNS))}])", re.sub(r"(?<![\w-])-(?=\d)", "−", text))
     return "".join(
-        SIGNS.get(part)
-        or unicode_to_latex(" ".join(part.splitlines()), unknown_char_policy="unihex")
+        SIGNS.get(part) or unicode_to_latex(re.sub(r"\s", " ", part), unknown_char_policy="unihex")
         for part in parts
     )
 

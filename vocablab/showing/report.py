@@ -178,7 +178,8 @@ class Page:
         """The verdicts on the page's claims, which the scorecard repeats. A variation has none."""
         if not self.given.judged:
             return
-        claims, evidence, ends = [], [], ["mean", "low", "high"]
+        claims: list[dict[str, Any]] = []
+        evidence, ends = [], ["mean", "low", "high"]
         for claim in (claim for claim in CLAIMS.values() if claim.page == self.name):
             line: dict[str, Any] = {"key": claim.key, "verdict": NOT_RUN}
             for recipe, part in rows.groupby("recipe"):

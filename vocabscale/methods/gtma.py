@@ -63,7 +63,7 @@ def gtma(
     :returns: A scorer, from image features to logits (images, names), as `svft` returns.
 
     >>> vocabscale.gtma(pictured)(pictured.feature).shape
-    torch.Size([16, 4])
+    torch.Size([8, 4])
     """
 
     def rule() -> dict[str, float]:

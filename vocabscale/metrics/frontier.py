@@ -35,8 +35,12 @@ def frontier(scores: Tensor, label: Tensor, targets: int) -> dict[str, Tensor]:
 
 
 def curves(logits: Array, labels: Array, groups: Array, target: int = 0) -> dict[str, np.ndarray]:
-    """The curves behind `openness`, ready to plot. The arguments are those of `openness`.
+    """The curves behind `openness`, ready to plot.
 
+    :param logits: (images, names). A tie with the true name counts as wrong.
+    :param labels: (images,), each image's true column.
+    :param groups: (names,), each name's group.
+    :param target: The target group. The others are open.
     :returns: NumPy arrays of percentages. `stability` and `extensibility` have one accuracy for
         each number of groups that have joined, from 0; the second leaves out groups without
         images. `frontier` has a row for each margin taken off the targets' logits, with two
