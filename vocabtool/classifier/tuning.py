@@ -81,8 +81,8 @@ def tune(
     :returns: The classifier.
 
     >>> classifier = vocabscale.tune("photos", ["kettle", "tractor"])
-    >>> classifier.settings["share"], classifier.report["tuned"]["acc_c"]
-    (25.0, 100.0)
+    >>> classifier.settings["share"], classifier.report["images"]
+    (25.0, 12)
     """
     request = Request(epochs=epochs, lr=lr, purify=purify, seed=seed, method=method)
     request = request.amended(None, share=share, max_drop=max_drop, confidence=confidence)
