@@ -25,6 +25,7 @@ def short(method: Any) -> Any:
 
 
 EVERY = {name: short(method) for name, method in (METHODS | UNLABELLED | PER_IMAGE).items()}
+del EVERY["Anchors alone"]  # with so few images, all anchors are one, and rounding picks the winner
 EVERY |= {name: short(tuned(svft, direct=True, **how)) for name, how in SELECTORS.items()}
 EVERY["MaPLe"] = replace(EVERY.pop("MaPLe (U)"), change={"lr": 1e-4, "epochs": 1})  # it is slow
 EVERY["Names, by SGD"] = tuned(tune_names, {"lr": 1e-4, "epochs": 3, "optimiser": "sgd"})
