@@ -49,8 +49,10 @@ note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.ca
 #
 # Every method is run at [*the searched step*](settings.ipynb), which is 20 steps of Adam. *The paper's recipe* is 200 epochs of stochastic gradient descent. For a method that trains through the text tower, that recipe takes hours on a CPU, and so do the paper's further baselines MaPLe and CoCoOp. [Those fits have not been run](../book/running.md#what-has-not-been-run), so most of this page's claims have a figure at the searched step but no verdict. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. The probe is shown beside the paper's baselines, but no verdict depends on it.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. Each curve is exact over all orders of the groups, and a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. As in the paper, stability is drawn for SVFT, and extensibility for SVFT + orth. Each curve is exact over all orders of the groups, and a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
 shown = curves(page.only(main, [*baselines, "CLIP-Adapter", "SVFT", "SVFT + orth"]))
+judged_on = shown.method.map({"SVFT": "Stability", "SVFT + orth": "Extensibility"})
+shown = shown[judged_on.isna() | (judged_on == shown.curve)]
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% tags=["remove-input"]

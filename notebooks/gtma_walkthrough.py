@@ -138,7 +138,7 @@ print(f"The embeddings moved by {moved:.4f}, and differ from the package's by {a
 # %% [markdown]
 # ## What it learned
 #
-# The pseudo-words' embeddings now replace those of the targets' names, and we test on images that the search has not seen. The last row uses the anchors themselves, which is where a perfect search would end. One fit of this size has no spread to show, and proves nothing.
+# The pseudo-words' embeddings now replace those of the targets' names, and we test on images that the search has not seen. The last row uses the anchors themselves, which is where a perfect search would end. One fit of this size has no spread to show, and proves nothing. The searches magnify rounding errors, so another processor may give slightly different figures.
 
 # %%
 words = {"The real names": problem.text[:m], "The first guess": start}
@@ -148,7 +148,7 @@ for name, own in (words | {"The anchors themselves": c}).items():
     rows[name] = openness(problem.scorer(own)(tests.feature), tests.label, tests.group)
     rows[name]["Cosine"] = float((own * c).sum(1).mean())
 
-# %% tags=["remove-input"]
+# %% tags=["remove-input", "nbval-ignore-output"]
 table = pd.DataFrame(rows).T[["Cosine", "acc_c", "acc_universe", "capture"]].rename(columns=LABELS)
 caption = f"The mean cosine with the anchors, and percentages for {model_title(cifar.backbone)} on CIFAR-100 (Krizhevsky 2009), with {len(problem.label)} shots drawn with seed {given.seed}."
 page = Page(given, "gtma_walkthrough")

@@ -191,7 +191,7 @@ def test_a_search_finds_the_definition_first_and_highlights_whole_words(page, te
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("SVFT", "How SVFT works"), ("GTMA", "How GTMA works"), ("Table 2", "Scorecard")],
+    [("SVFT", "How SVFT works"), ("GTMA", "How GTMA works"), ("Table 2", "GTMA’s Table 2")],
 )
 def test_a_search_puts_the_chapter_first_after_the_definition(page, query, found):
     page.goto(f"{(BOOK / 'search.html').as_uri()}?q={query}")

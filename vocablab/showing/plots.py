@@ -147,7 +147,8 @@ def differences(
         axes.set_yticks(range(len(names)), map(plain, names))
     figure.supxlabel(f"Difference from {plain(against)} (points)", fontsize=10)
     if len(recipes) > 1:
-        figure.legend(*each[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+        fullest = max(each, key=lambda axes: len(axes.lines))  # it has the paper's marks, if any
+        figure.legend(*fullest.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
 
