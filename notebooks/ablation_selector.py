@@ -36,11 +36,11 @@ page.answer(
 # In each epoch, [SVFT](../book/svft.md) picks $K$ {term}`open names <open name>` for each class. It picks one at a time, always the name that raises the loss most. The paper's Fig. 5 finds this *greedy* choice better than three others.
 #
 # - *Random* draws the $K$ names at random.
-# - *Bi-search* is the double greedy algorithm of Buchbinder et al. (2015). It has no limit on the size of a set, and would take every name. So we give each name a price, and use the lowest price at which it keeps $K$ names or fewer.
+# - *Bi-search* is the double greedy algorithm of Buchbinder et al. (2015). It has no limit on the size of a set, and would take every name. So we subtract a price from its objective for each name that it keeps, and use the lowest price at which the algorithm keeps $K$ names or fewer.
 # - *Full* takes every name.
 # - *Top scores*, which the paper does not try, takes the $K$ names that score highest.
 #
-# The task is that of [Fig. 4](curves_fine_grained.ipynb): 25 birds among 525. Tuning every name is slow, so this page takes two of its sets of targets. All selectors share SVFT's [searched step](settings.ipynb), and [none has been run by the paper's recipe](../book/running.md#what-has-not-been-run). [The page on other models](across_models.ipynb) compares the selectors on SigLIP, over seven datasets.
+# The task is that of [Fig. 4](curves_fine_grained.ipynb): 25 birds among 525. Tuning every name is slow, so this page takes only two of that task's sets of targets. All these ways of choosing names, or *selectors*, share SVFT's [searched step](settings.ipynb), the step size that the book's own search chose, and [none has been run by the paper's recipe](../book/running.md#what-has-not-been-run). [The page on other models](across_models.ipynb) compares the selectors on SigLIP, over seven datasets.
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. Each curve is a mean over two sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for four ways of choosing names."}}
 shown = curves(main)

@@ -30,7 +30,7 @@ signed = (means(rows, ["dataset", "method"])[list(papers)] - papers).dropna().st
 gaps, closed = signed.abs(), means(rows).acc_c["CoOp"]
 text = f"CoOp has an accuracy of {closed:.1f}% on the classes that it was tuned on."
 if len(gaps):
-    text = f"{(gaps <= 3).sum()} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps.max():.1f}."
+    text = f"{(gaps <= 3).sum()} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps.max():.1f} points."
 page.answer(text, rows)
 
 # %% [markdown]
@@ -38,7 +38,7 @@ page.answer(text, rows)
 #
 # ## Are our rivals right?
 #
-# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours have one. Those recipes take hours on Pets, where [only zero-shot has been run](../book/running.md#what-has-not-been-run).
+# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours come from one seed. The authors' recipes take hours on Pets, where [only zero-shot has been run](../book/running.md#what-has-not-been-run).
 
 # %% tags=["remove-input"]
 caption = "Accuracy on the base classes (Acc-C), and on the new classes, whose names are the open names, in percent."

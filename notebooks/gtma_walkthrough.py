@@ -42,7 +42,7 @@ model, m = problem.model, problem.targets
 # %% [markdown]
 # ## 1. Purify an image's anchor
 #
-# The anchor is a weighted mean of the patch features $p_i$. A patch counts for more if it agrees with the pooled feature $p$:
+# GTMA fits a made-up word, the *pseudo-word*, to an image feature called the *anchor*. An image's anchor is a weighted mean of the features $p_i$ of its patches. A patch counts for more if it agrees with the pooled feature $p$ of the whole image, and this weighting is called *purifying*:
 #
 # $$
 # c = \sum_i \operatorname{softmax}_i\big(p^\top p_i / \sqrt{d}\big)\, p_i .
@@ -70,7 +70,7 @@ c = F.normalize(torch.stack([unit[problem.label == y].mean(dim=0) for y in range
 # %% [markdown]
 # ## 2. Guess a first pseudo-word
 #
-# The first guess comes from a small network that has learned, from text alone, to turn a prompt's embedding back into its noun's token embedding. We borrow the package's, and hand it the anchors instead. These are the real nouns that are nearest to its guesses. They can be poor, and the same for every class, because an anchor is an image's feature and lies far from all the text that the network has seen.
+# The first guess comes from a small network that has learned, from text alone, to turn a prompt's embedding back into its noun's token embedding. We borrow the package's network, and hand it the anchors in place of prompts' embeddings. The next cell shows the real nouns that are nearest to its guesses. The guesses can be poor, and the same for every class, because an anchor is an image's feature and lies far from all the text that the network has seen.
 
 # %%
 mlp = initialiser(model, problem.template)
@@ -94,7 +94,7 @@ def nearest_token(z):
 # %% [markdown]
 # ## 4. Search
 #
-# Each step follows the gradient $g$ of the cosine with the anchor, and is pulled a little towards the nearest real token. The step is longer when $g$ agrees with the gradient before it:
+# Each step follows the gradient $g$ of the cosine between the prompt's embedding and the anchor, and is pulled a little towards the nearest real token. The step is longer when $g$ agrees with the gradient before it:
 #
 # $$
 # \begin{aligned}
@@ -117,7 +117,7 @@ def search(z, eta0, steps=10, lam=0.1, beta=5.0, gamma=0.0):
 
 
 # %% [markdown]
-# We search twice. The first search has the paper's constants. A larger step alone would not take the word much further, because the pull cancels the gradient at a distance of $\lVert g \rVert / \lambda_\text{reg}$ from a real token, whatever the step. So the second search has a larger step and no pull.
+# We search twice. The first search has the paper's constants. A larger step alone would not take the word much further, because the pull cancels the gradient at a distance of $\lVert g \rVert / \lambda_\text{reg}$ from a real token, whatever the step. So the second search has a larger step and no pull. A larger step can also overshoot, so the second search need not end nearer to the anchor.
 
 # %%
 large = given.step
@@ -126,7 +126,7 @@ timid, bold = search(guess, eta0=0.01), search(guess, eta0=large, lam=0)
 # %% [markdown]
 # ## 5. Check it against the package
 #
-# A long search with large steps magnifies rounding errors, so we compare a short one in which both the gradient and the pull matter. The package's embeddings should be far closer to ours than ours are to the first guess.
+# A long search with large steps magnifies rounding errors, so we compare a short one in which both the gradient and the pull matter. The package's embeddings should be far closer to this page's than this page's are to the first guess.
 
 # %%
 start, ours = T(guess), search(guess, eta0=large / 10, steps=3)

@@ -37,11 +37,11 @@ page.answer(
 )
 
 # %% [markdown]
-# The other pages read stored fits. A stored fit is found by its data and its settings, and not by the code that computed it. So this page computes some of them again, and fails if they have changed. `make book` executes it, and it never replaces a stored fit.
+# The other pages read stored fits, which are the saved results of earlier runs of a method. A stored fit is looked up by its data and its settings, and not by the code that computed it. So this page computes some of them again, and fails if they have changed. `make book` executes this page, which never replaces a stored fit.
 #
 # ## SVFT at its published size
 #
-# These are the first groups of CIFAR-100 from [the page on SVFT](svft.ipynb), tuned through CLIP's text tower. One test image is a fifth of a point. On a CPU with 32-bit numbers, a difference of over half a point is an error.
+# These are the first groups of CIFAR-100 from [the page on SVFT](svft.ipynb), tuned through CLIP's text tower. One test image of a group is worth a fifth of a point of accuracy. On a CPU with 32-bit numbers, the page fails if a new figure differs from the stored one by over half a point.
 
 # %% tags=["remove-input"]
 both = pd.concat([published.assign(fit="Stored"), fresh.assign(fit="Just now")])
@@ -53,7 +53,7 @@ assert largest <= 0.5 or not same_precision, "SVFT no longer gives its stored fi
 # %% [markdown]
 # ## Every other method, in miniature
 #
-# Every method gets a miniature task of tinted noise with arbitrary names, and up to three steps. Accuracy is coarse on so few images, so the cross-entropy is compared too. A fit agrees if its accuracies are within 0.06 points and its losses within a thousandth. The project's tests plant bugs in the methods, and check that each bug exceeds those limits.
+# Every method gets a miniature task whose images are tinted noise and whose names are arbitrary, and up to three steps of training. Accuracy is coarse on so few images, so the cross-entropy is compared too. A fit agrees if its accuracies are within 0.06 points and its losses within a thousandth. The project's tests plant bugs in the methods, and check that each bug exceeds those limits.
 
 # %% tags=["remove-input"]
 new = [anew(given, *request) for request in small]

@@ -43,7 +43,7 @@ page, table = Page(given, "scorecard"), verdict_table(judged).set_axis(list(CLAI
 counts = (int((table.Verdict == each).sum()) for each in (*VERDICTS, NOT_RUN))
 not_found, unclear, smaller, replicates, not_run = counts
 page.answer(
-    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {not_found} are not found and {unclear} are unclear. The effect is there but smaller than reported for {smaller}. "
+    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {not_found} are not found and {unclear} are unclear. The effect is there but smaller than reported for {smaller} of the claims. "
     f"The other {not_run} have been measured only with a shorter training, or on another model, so they have no verdict."
 )
 said, quick = table.Verdict, table["Searched step"]
@@ -67,8 +67,8 @@ page.plot(plots.effects(table, [claim.short for claim in CLAIMS.values()]))
 # %% [markdown]
 # The tables keep two questions apart.
 #
-# - **Does it replicate?** *Ours* is measured on CLIP, on the paper's datasets or the nearest that we have, by the paper's recipe. It alone decides the verdict. *Searched step* is the same comparison at [a step size that we chose](settings.ipynb).
-# - **Does it carry over?** The last column counts the datasets of the book's suite, and the models, on which the claim [also holds](across_models.ipynb) at the searched step.
+# - **Does it replicate?** *Ours* is measured on CLIP, on the paper's datasets or the nearest that we have, by the paper's recipe. That column alone decides the verdict. *Searched step* is the same comparison at [a step size that we chose](settings.ipynb).
+# - **Does it carry over?** The last column counts the datasets of the book's suite (its fixed list of tasks), and the models, on which the claim [also holds](across_models.ipynb) at the searched step.
 #
 # Each claim links to the page that has its evidence.
 

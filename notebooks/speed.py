@@ -30,12 +30,12 @@ page.answer(
 )
 
 # %% [markdown]
-# Nearly all of the time goes into the two {term}`towers <tower>`, the networks that turn a name or an image into an embedding. Each row below sets a job beside a baseline that was measured in the same run, on one thread. A time is the process's own CPU time, and the shortest of up to three runs. Trust the ratios more than the seconds.
+# Nearly all of the time goes into the two {term}`towers <tower>`, the networks that turn a name or an image into an embedding. Each row below sets a job beside a baseline that was measured in the same run, on one thread. A time is the process's own CPU time, and the shortest of up to three runs. Trust the ratios more than the seconds. *Our aim* is the ratio that we set out to reach, and open_clip is the widely used library for running CLIP.
 
 # %% tags=["remove-input"]
 FASTER = {
     "epoch": ("An epoch of SVFT that tunes 24 names", "open_clip's forward and backward pass"),
-    "choosing": ("An epoch that chooses about as many among 100", "That pass of open_clip"),
+    "choosing": ("An epoch of SVFT among 100 names", "That pass of open_clip"),
     "direct": ("A fit of direct SVFT", "The fit through the tower"),
     "names": ("Encoding 100 names with CLIP", "open_clip"),
     "siglip": ("Encoding 100 names with CLIP", "Encoding them with SigLIP"),
@@ -53,10 +53,10 @@ said |= {work: growth.format(1 / ratio[work], rows.memory[work]) for work in GRO
 table = pd.DataFrame((FASTER | GROWING).values(), list(said), ["Job", "Baseline"])
 table["Baseline (s)"], table["Job (s)"] = rows.baseline, rows.ours
 table["Ratio"] = pd.Series(said)
-aims = {"epoch": "16", "loading": "1", "images": "12 at most", "classes": "10 at most"}
-table["Our aim"] = pd.Series(aims)
+aims = {"epoch": "16 times as fast", "loading": "No slower", "images": "At most 12 times the time"}
+table["Our aim"] = pd.Series(aims | {"classes": "At most 10 times the time"})
 machine = cpu["machine"]
-caption = f"Jobs beside their baselines, on a CPU with {machine['instructions']} and torch {machine['torch']}. The last three use random embeddings."
+caption = f"Jobs beside their baselines, on a CPU with {machine['instructions']} and torch {machine['torch']}. The last three use random embeddings. The ratio for ten times the classes {'meets' if ratio['classes'] >= 0.1 else 'misses'} its aim."
 page.show(table, caption, decimals=3)
 
 # %% [markdown]

@@ -38,7 +38,7 @@ problem = replace(problem, text=problem.model.encode_names(problem.names))
 names, m, scale = problem.names, problem.targets, problem.scale
 
 # %% [markdown]
-# `K` is the paper's, and `lam` switches its orthogonality term on. The paper trains for 200 epochs with plain gradient descent, where this page takes a few steps of Adam.
+# `K` is the number of open names that each class chooses, and is set as in the paper. `lam` is the weight of the paper's orthogonality term, which pushes a target's embedding away from those of its chosen names. The paper trains for 200 epochs with plain gradient descent, where this page takes a few steps of Adam.
 
 # %%
 K, lam = m - 1, 1.0
@@ -87,7 +87,7 @@ def choose(y, text):
 # %% [markdown]
 # ## 3. Give each name its own tokens
 #
-# What SVFT learns is the token embeddings of the names. Each name gets a private copy of its own, as a matrix with one row for each token. `encode` puts those rows into the prompt in place of the name, and runs the frozen text tower. Before any tuning, that must give the zero-shot embeddings.
+# What SVFT learns is the token embeddings of the names. Each name gets a private copy of its token embeddings, as a matrix with one row for each token. `encode` puts those rows into the prompt in place of the name, and runs the frozen text tower. Before any tuning, that must give the zero-shot embeddings.
 
 # %%
 tokens = [problem.prompts([w]).words.clone().requires_grad_() for w in range(len(names))]
@@ -102,7 +102,7 @@ assert F.cosine_similarity(encode([0]), problem.text[:1]) > 0.999
 # %% [markdown]
 # ## 4. Take turns
 #
-# Each epoch chooses the sets anew, and then takes one gradient step on the mean of the classes' losses. Only the targets and the chosen names pass through the tower, which is what makes SVFT cheaper than tuning every name.
+# Each epoch chooses every class's set of open names anew, and then takes one gradient step on the mean of the classes' losses. Only the targets and the chosen names pass through the tower, which is what makes SVFT cheaper than tuning every name.
 
 # %%
 optimiser = torch.optim.Adam(tokens, lr=recipe.lr)
@@ -122,7 +122,7 @@ for _ in range(recipe.epochs):
     history.append([loss.item(), *(", ".join(names[w] for w in chosen) for chosen in sets)])
 
 # %% [markdown]
-# When a step has dealt with one rival, the next epoch is free to choose another.
+# When a step has dealt with one rival name, the next epoch is free to choose another.
 
 # %% tags=["remove-input"]
 page, table = Page(given, "svft_walkthrough"), pd.DataFrame(history, columns=["Loss", *targets])
@@ -132,7 +132,7 @@ page.show(table.set_axis(table.index + 1).reset_index(names="Epoch"), caption, d
 # %% [markdown]
 # ## 5. Check it against the package
 #
-# The package computes the same thing for all classes at once. Its embeddings should be far closer to ours than ours are to where they started.
+# The package computes the same thing for all classes at once. Its embeddings should be far closer to this page's than this page's are to the untuned ones.
 
 # %%
 packaged = svft(problem, recipe, lam=lam).weights

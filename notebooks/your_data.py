@@ -67,7 +67,7 @@ page.answer(
 # %% [markdown]
 # text: your_data
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among some of WordNet's nouns. The last tenfold of each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "SigLIP on CIFAR-100, among some of WordNet's nouns. Beyond the names at hand, each curve is a forecast."}, "image": {"alt": "Accuracy against the number of open names, with a curve for each method."}}
 curve = pd.concat(pd.DataFrame(one["curve"]).assign(method=name) for name, one in found.items())
 curve = curve[curve["size"] >= min(size, 1)]
 page.plot(plots.lines(curve, "size", "accuracy", "Open names", log=size > 0))
@@ -98,9 +98,9 @@ page.own(halves)
 # %% [markdown]
 # ## As the list grows
 #
-# A classifier's {term}`margin` is set for the names that it is tuned with. Here it starts with the dataset's own classes, and the other names arrive in two batches. *Left alone*, each batch is appended and nothing more is done. *Updated*, each batch goes through [`vocabscale update`](../book/own_data.md#when-the-list-of-names-grows), which tunes again on the saved features of the training photos.
+# A classifier's {term}`margin` is set for the names that it is tuned with. Here the list of names starts with the dataset's own classes, and the other names arrive in two batches. *Left alone*, each batch is appended and nothing more is done. *Updated*, each batch goes through [`vocabscale update`](../book/own_data.md#when-the-list-of-names-grows), which tunes again on the saved features of the training photos.
 #
-# Before a batch, `vocabscale check` can tell what it will cost without any test image. It scores each training photo by a fit that did not see it, and counts those that the new names would take.
+# Before a batch is added, `vocabscale check` can tell, without any test image, how much accuracy the batch will cost. The command scores each training photo by a fit that did not see it, and counts those that the new names would take.
 
 # %% tags=["remove-input"]
 mean = story.groupby(["names", "method"], as_index=False).mean(numeric_only=True)
@@ -108,6 +108,10 @@ shown = mean[["names", "method", "acc_universe", "acc_open", "capture"]]
 caption = "Accuracy on the tuned classes and on the others, both among all names, and capture, in percent."
 shown = shown.rename(columns=lambda column: LABELS.get(column, column.capitalize()))
 page.show(shown, f"{caption} {source(halves)}")
+end = mean[mean.names == mean.names.max()].set_index("method")
+change = end.loc["Updated"] - end.loc["Left alone"]
+text = "Updating does not pay here. With all names it captures a little less than the classifier that was left alone, but it is less accurate on both kinds of class."
+page.remark(text, lambda: [*(change[["acc_universe", "acc_open", "capture"]] < 0)])
 if "checked" in mean:
     checked = mean.dropna(subset="checked")[["names", "checked", "tested"]]
     titles = ["Names after the batch", "Cost by check", "Cost on test images"]
@@ -119,7 +123,8 @@ if given.published:
         f"We tested it on the {synonyms.names} names that WordNet has for 150 classes of ImageNet, none of which had a part in choosing its thresholds. It flags {synonyms.flagged} pairs, and {synonyms.hits} of those are synonyms in WordNet. "
         f"WordNet has {synonyms.true} such pairs in all, many of them Latin names or rare words.\n\n"
         "## None of these\n\nA classifier has a best name for any image. `vocabscale predict --reject 5` gives no name to an image that fits its best name worse than all but 5% of the training photos fit theirs. "
-        "That promises a rate for your own classes only. The table also has the dataset's other classes, whose names are in the list, and strangers, which are DTD's textures. Among thousands of nouns, a stranger often does fit some name."
+        "That promises a rate for your own classes only. The table also has the dataset's other classes, whose names are in the list, and strangers, which are DTD's textures. Among so many nouns, a stranger often does fit some name."
     )
-    page.show(rejected, f"The percentage of images that are rejected. {source(halves)}")
+    caption = "The percentage of images that are rejected, with the dataset's own names and with the last batch added to them."
+    page.show(rejected, f"{caption} The classifiers are tuned on the same two halves as above.")
 page.credits(*["WordNet"] * (bool(names) and not given.vocabulary), *["DTD"] * given.published)
