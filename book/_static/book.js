@@ -45,12 +45,12 @@ function highlightWholeWords() {
   };
 }
 
-// A chapter whose title has the query comes right after the query's definition.
+// Pages whose titles have the query come right after its definition, and chapters lead them.
 function chaptersFirst() {
   const query = new URLSearchParams(location.search).get("q")?.trim().toLowerCase();
   Scorer.score = ([page, title, anchor, , score]) => {
-    const isChapter = page.startsWith("book/") && !anchor && title.toLowerCase().includes(query);
-    return isChapter ? Math.max(score, 99) : score;
+    const inTitle = !anchor && title.toLowerCase().includes(query);
+    return inTitle ? Math.max(score, page.startsWith("book/") ? 99 : 98) : score;
   };
 }
 
