@@ -26,7 +26,7 @@ NOTEBOOKS = sorted(path.stem for path in ROOT.glob("notebooks/*.py"))
 README = (ROOT / "README.md").read_text("utf-8")
 
 
-def source_text(name):
+def as_typed(name):
     return (ROOT / f"notebooks/{name}.py").read_text("utf-8")
 
 
@@ -56,7 +56,7 @@ def test_a_passage_of_prose_is_whole_on_one_page(passage):
     def lines(text):
         return [line.rstrip() for line in text.strip().splitlines()]
 
-    (name,) = [n for n in NOTEBOOKS if f"# text: {passage.stem}\n" in source_text(n)]
+    (name,) = [n for n in NOTEBOOKS if f"# text: {passage.stem}\n" in as_typed(n)]
     shown = "\n".join(line for c in source_notebook(name).cells for line in lines(c.source))
     assert "\n".join(lines(passage.read_text("utf-8"))) in shown
 

@@ -84,7 +84,7 @@ class Ledger:
     used: dict[str, dict[str, Any]] = field(default_factory=dict)
     computed: set[str] = field(default_factory=set)
     frames: list[Any] = field(default_factory=list)  # as the page was given them
-    subsets: set[Any] = field(default_factory=set)  # for each that is one, a phrase and its model
+    subsets: set[Any] = field(default_factory=set)  # (how a test set is cut short, its model)
 
     def __str__(self) -> str:
         read = len(self.used) - len(self.computed)

@@ -199,7 +199,7 @@ class Dataset:
         """The image of each test row and of each training row."""
         data, (test, train, _) = self.embeddings, find(self.name, self.root)
         flat = [[photo for photos in split.values() for photo in photos] for split in (test, train)]
-        counts = [len(data.label), -1 if data.train_label is None else len(data.train_label)]
+        counts = [len(labels) for labels in (data.label, data.train_label) if labels is not None]
         if list(map(len, flat)) != counts:
             raise InputError(
                 f"The images of {self.name} in {self.root} are not those of its shipped "

@@ -36,7 +36,7 @@ UNTOUCHED = ["pets", "cars", "birds385"]  # had no part in choosing the law or t
 SPECIES = ["birds150", "butterflies100"]
 UNFAMILIAR = ["dtd", "eurosat", "flowers102", *SPECIES]
 OF_GTMA = ["dtd", "eurosat", "flowers102", "pets", "cars"]  # five of the GTMA paper's six
-TUNED = 3  # the sets of a dataset on which methods run through the text tower of CLIP
+TUNED = 3  # how many sets of targets a dataset gives to methods that run CLIP's text tower
 FIRST, ALL = [CLIP], [CLIP, SIGLIP, SIGLIP2]
 
 

@@ -32,9 +32,9 @@ TOGETHER = {
 # The GTMA paper gives no recipe for its baselines, so they are always at their searched steps.
 FEW_SHOT = named("Zero-shot") | by(BY_SEARCH, named("CoOp", "CLIP-Adapter", "FSNL"))
 FEW_SHOT |= named("GTMA, literal", "GTMA, from the name")
-UNLABELLED = named("Zero-shot") | {
-    "TransCLIP": replace(tuned(transductive), recipe=BY_SEARCH),
-    "FSNL, clusters": replace(tuned(fsnl_from_clusters), recipe=BY_SEARCH),
+UNLABELLED = named("Zero-shot") | by(BY_SEARCH, {"TransCLIP": tuned(transductive)})
+UNLABELLED |= by(BY_SEARCH, {"FSNL, clusters": tuned(fsnl_from_clusters)})
+UNLABELLED |= {
     "GTMA, unlabelled": tuned(gtma_unlabelled),
     "Anchors alone": partial(nearest_mean, purified=False, labelled=False),
 }

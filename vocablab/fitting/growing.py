@@ -54,7 +54,7 @@ def follow(tasks: Sequence[Task], max_drop: float | None) -> pd.DataFrame:
                 ways["Updated"] = vocabscale.update(before, vocabulary=batch)
             for way, classifier in ways.items():
                 found = vocabscale.evaluate(classifier, tests)
-                row = {key: found[key] for key in ("names", "acc_universe", "acc_open", "capture")}
+                row = {col: found[col] for col in ("names", "acc_universe", "acc_open", "capture")}
                 rows.append(row | {"method": way} | (costs if way == "Updated" else {}))
     return pd.DataFrame(rows)
 

@@ -121,7 +121,7 @@ def by(recipe: str, methods: Mapping[str, Any]) -> dict[str, Any]:
 def both(given: Given, methods: Mapping[str, Any], slow: Collection[str] = ()) -> dict[Any, Any]:
     """Each method at the searched step and, in a replication, by the paper's recipe before that.
 
-    The `slow` methods take hours by that recipe, so only the preset `paper` runs them by it.
+    The `slow` methods take hours by the paper's recipe, so the published run skips those fits.
     """
     recipes = [BY_PAPER, BY_SEARCH] if given.replicates else [BY_SEARCH]
     found = {(name, r): method for r in recipes for name, method in by(r, methods).items()}

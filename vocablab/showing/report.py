@@ -36,7 +36,7 @@ def note(**values: Any) -> None:
 
 
 def lend(key: str, figure: Figure, description: str) -> None:
-    """Glue a figure for other pages, which can paste HTML but no SVG file."""
+    """Glue a figure as HTML, since another page cannot paste a glued SVG file."""
     address = f"data:image/svg+xml;base64,{b64encode(plots.as_svg(figure).encode()).decode()}"
     glue(key, HTML(f'<img alt="{description}" src="{address}">'), display=False)
 
@@ -186,7 +186,8 @@ class Page:
                 if claim.can_be_judged(part):
                     decided = deciding(found := claim.comparisons(part))
                     line[recipe] = decided[ends].tolist()
-                    line["verdict"] = decided.verdict if recipe == BY_PAPER else line["verdict"]
+                    if recipe == BY_PAPER:
+                        line["verdict"] = decided.verdict
                     evidence.append(found.assign(recipe=recipe, claim=len(claims) + 1))
             claims.append(line)
         self.say(

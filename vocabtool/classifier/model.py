@@ -181,8 +181,9 @@ class Classifier(State):
             encoder.load_vision()  # refuses another model now
         if state.lexicon.doubtful:
             log.warning(
-                f"{folder} was saved by a release that misread capitals or hyphens for its model. "
-                "It predicts as it did; run `vocabscale update` on it to encode its names again."
+                f"{folder} was saved by a release that misread capitals or hyphens for "
+                f"{encoder.name}. It predicts as it did; run `vocabscale update` on it to encode "
+                "its names again."
             )
         if state.scorer.scale is None:  # version 1 left it to the backbone
             state = replace(state, scorer=replace(state.scorer, scale=encoder.backbone.scale))

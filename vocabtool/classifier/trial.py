@@ -39,7 +39,9 @@ class Trial:
         """The trial on a source's test images, or else on the classifier's held-out shots."""
         if source is None:
             trial = cls.held_out(classifier).known()
-            problem = "No class has two photos that are not near-copies. Add some with `update`."
+            problem = (
+                "No class has two photos that are not near-copies. Add some with `update --add`."
+            )
         else:
             first, test = read_images(source, classifier.encoder)
             images = respelled(test or first, classifier.lexicon).encoded(classifier.encoder)
