@@ -6,20 +6,16 @@
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import BY_SEARCH, SELECTORS, both, read, tables, tuned
+from vocablab.fitting import SELECTORS, both, read, tables, tuned
 from vocablab.rivals.select_variants import top_scores
 from vocabscale import svft
 
 given = read(globals())
-tasks = suite.main(given, names=["birds525"], count=2)
+tasks = suite.main(given, names=["birds525"])
 selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
-top = {("Top scores", BY_SEARCH): tuned(svft, selector=top_scores)}
+selectors["Top scores"] = tuned(svft, selector=top_scores)
 orthogonal = {name: tuned(svft, lam=1, **options) for name, options in SELECTORS.items()}
-rows, with_orth = tables(
-    given,
-    (tasks, both(given, selectors, slow=selectors) | top),
-    ([] if given.published else tasks, orthogonal),
-)
+rows, with_orth = tables(given, (tasks, both(given, selectors)), (tasks, both(given, orthogonal)))
 
 # %% tags=["remove-input"]
 from vocablab.showing import Page, curves, first, means, plots, searched

@@ -13,18 +13,19 @@ from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
 of_fig_4 = ["CLIP-Adapter", "CLIP-Adapter (U)", "FSNL", "SVFT", "SVFT + orth"]
-quick = named("Zero-shot", "CoOp", *TABLE_1[2:], *of_fig_4)
-requests = {"main": (suite.with_towers(given), quick)}
+quick = named("Zero-shot", *TABLE_1, *of_fig_4)
+requests = {"main": (suite.main(given, suite.ALL), quick)}
 if given.published:
     selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
     small = suite.small(given, suite.main(given, [SIGLIP], suite.SPECIES))
+    hard, two = suite.hard(given, suite.ALL), suite.ALL[:2]
+    hidden = suite.whole(given, two, suite.UNFAMILIAR, shots=12, kind="unlabelled")
     requests |= {
-        "context": (suite.main(given, suite.ALL[1:]), named("CoOp (U)")),
-        "selectors": (suite.main(given, [SIGLIP], count=3), selectors),
+        "selectors": (suite.main(given, two, count=3), selectors),
         "small": (small, named("SVFT", "MaPLe", "MaPLe (U)", "CoCoOp")),
-        "hard": (suite.hard(given), FEW_SHOT | GTMA_PARTS | named("Nearest mean")),
-        "shots": (at_shots(suite.hard(given), [1, 4, 16]), FEW_SHOT),
-        "unlabelled": (suite.whole(given, names=suite.UNFAMILIAR, kind="unlabelled"), UNLABELLED),
+        "hard": (hard, FEW_SHOT | GTMA_PARTS | named("Nearest mean")),
+        "shots": (at_shots(hard, [1, 4, 16]), FEW_SHOT),
+        "unlabelled": (hidden, UNLABELLED),
     }
 fits = dict(zip(requests, tables(given, *requests.values()), strict=True))
 

@@ -5,22 +5,22 @@
 # shared: preset backbone dataset shots seed seeds epochs lr methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
-from dataclasses import replace
-
-import pandas as pd
+from functools import partial
 
 from vocablab.data import splits, suite
 from vocablab.fitting import BY_PAPER, by, named, read, tables, tuned
+from vocablab.rivals.augment import augmented
 from vocablab.rivals.coop import coop
+from vocabscale.methods.descent import seeded
 
-given = read(globals())
+given, tuning = read(globals()), {"CoOp": tuned(coop, length=None)}
+if given.judged:  # these take hours on a CPU, and MaPLe needs the photos
+    given.seeds, tuning = 10, tuning | named("CoCoOp", "MaPLe")
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
-tasks = suite.repeated(given, tasks)
-tuning = {"CoOp": tuned(coop, length=None)} | (named("CoCoOp", "MaPLe") if given.judged else {})
-# Pets takes hours, so the published run tunes on EuroSAT alone. MaPLe needs the images.
-slow = [replace(task, pixels=given.judged) for task in tasks[: 1 if given.published else None]]
-requests = (tasks, by(BY_PAPER, named("Zero-shot"))), (slow, by(BY_PAPER, tuning))
-rows = pd.concat(tables(given, *requests)).sort_values("dataset", kind="stable")
+tasks, tuning = suite.repeated(given, tasks, pixels=given.judged), by(BY_PAPER, tuning)
+eurosat = [task for task in tasks if task.dataset.name == "eurosat" and given.judged]
+crops = {name: partial(augmented, method=f, generator=seeded(0)) for name, f in tuning.items()}
+rows, cropped = tables(given, (tasks, named("Zero-shot") | tuning), (eurosat, crops))
 
 # %% tags=["remove-input"]
 from vocablab.showing import Page, means, quoted

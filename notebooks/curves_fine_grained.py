@@ -14,26 +14,23 @@ from vocablab.data import suite
 from vocablab.fitting import BY_PAPER, both, by, named, read, tables
 
 given = read(globals(), sequences=10)
-tasks = suite.main(given, names=["birds525"], count=suite.TUNED, orders=given.sequences)
+tasks = suite.main(given, names=["birds525"], orders=given.sequences)
 baselines, adapters = ["Zero-shot", "CoOp", "FSNL"], ["CLIP-Adapter", "CLIP-Adapter (U)"]
 proposed = ["Names", "Names (U)", "SVFT", "SVFT + orth", "SVFT, orth in the choice"]
 compared = named(*baselines, *adapters, "Linear probe", *proposed)
-# MaPLe and CoCoOp take hours for a set, even with the test images of only 50 classes.
-costly = [replace(t, pixels=True, tested=50) for t in tasks if given.judged and not given.published]
-rows, *deep = tables(
-    given,
-    (tasks, both(given, compared, slow=[*baselines[1:], *proposed])),
-    ([replace(task, orders=0) for task in costly], by(BY_PAPER, named("MaPLe", "CoCoOp"))),
-    (costly, by(BY_PAPER, named("MaPLe (U)"))),
-)
+# MaPLe needs the photos. It and CoCoOp take hours on a CPU, so a variation leaves them out.
+pictured = [replace(task, pixels=True) for task in tasks if given.judged]
+deep = by(BY_PAPER, named("MaPLe", "MaPLe (U)", "CoCoOp"))
+deep = {(name, BY_PAPER): method for name, method in deep.items()}
+rows = pd.concat(tables(given, (tasks, both(given, compared)), (pictured, deep)))
 
 # %% tags=["remove-input"]
 from vocablab.showing import OPENNESS, Page, first, means, note, plots, quoted, searched, span
 from vocablab.showing.summary import curves, with_adversaries
 
 page = Page(given, "curves_fine_grained")
-every = with_adversaries(pd.concat([rows, *deep] if costly else [rows]))
-rows, deep, main = every[: len(rows)], every[len(rows) :], first(searched(rows))
+rows = with_adversaries(rows)
+main = first(searched(rows))
 mean = means(main)
 page.answer(
     f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, whereas tuning the targets' names only against each other loses {mean['drop']['Names']:.1f} points. "

@@ -10,10 +10,10 @@ from vocablab.data import suite
 from vocablab.fitting import both, fit, read
 from vocablab.fitting.experiments import FEW_SHOT, at_shots, with_growth
 
-usual = {"counts": [1, 4, 16], "side": 1000, "concepts": None}
+usual = {"counts": [1, 2, 4, 8, 16], "side": 1000, "concepts": None}
 smoke = {"counts": [1, 2], "side": 2}
 given = read(globals() | {"shots": None, "counts": shots}, **usual, smoke=smoke)
-tasks = at_shots(suite.halves(given, suite.OF_GTMA[:4]), sorted(given.counts))
+tasks = at_shots(suite.halves(given), sorted(given.counts))
 rows = with_growth(fit(given, tasks, both(given, FEW_SHOT)))
 
 # %% tags=["remove-input"]

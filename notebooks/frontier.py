@@ -16,7 +16,7 @@ from vocablab.fitting.promises import labelled, measured_drops
 from vocabtool.gated.margin import with_margin
 
 given = read(globals(), max_drop=5.0, confidence=0.9, splits=3, paper={"dataset": "cifar100"})
-tasks, every = suite.main(given, count=suite.TUNED), suite.main(given, suite.ALL)
+tasks, every = suite.main(given), suite.main(given, suite.ALL)
 others = ["Linear probe", "CoOp", "CLIP-Adapter", "FSNL", "Prototype"]
 drawn = ["Zero-shot", "Names", "Names (U)", "SVFT", "Direct SVFT", "Gated"]
 trained = named("CLIP-Adapter", "Direct SVFT")

@@ -43,9 +43,10 @@ for tasks in (halves, suite.hard(given, searching=True)):
 choose(list(map(splits.nonsense, halves)), ["CLIP-Adapter"], 3e-4, 0.01, **both_sides)
 cifar = suite.search(given, names=["cifar100"])
 choose(cifar, ["GTMA, literal", "GTMA, from the name"], 0.003, 0.1)
-hidden = suite.whole(given, names=["tiny-entity13"], shots=8, validate=True, kind="unlabelled")
+unlabelled = {"names": ["tiny-entity13"], "shots": 8, "validate": True, "kind": "unlabelled"}
+hidden = suite.whole(given, [CLIP, SIGLIP], **unlabelled)
 choose(hidden, ["TransCLIP"], 30, 300, **one_side)
-choose(hidden, ["GTMA, unlabelled"], 0.003, 0.1, **one_side)
+choose(suite.whole(given, **unlabelled), ["GTMA, unlabelled"], 0.003, 0.1, **one_side)
 choose(hidden, ["FSNL, clusters"], 3e-5, 1e-3, **one_side)
 for task in suite.whole(given, names=["cifar100"], kind="anchors"):
     choose([splits.single_images(task, 60)], ["GTMA, per image"], 0.003, 0.1, **one_side)
@@ -62,6 +63,10 @@ if given.published:  # the one model for all of Table 1's groups, and the other 
     choose(deep, ["MaPLe", "MaPLe (U)"], 1e-4, 0.01, {"epochs": 5, "batch": 4})
     choose(deep, ["CoCoOp"], 1e-4, 0.01, {"epochs": 5, "batch": 1})
     choose(suite.search(given, [SIGLIP, SIGLIP2], ["cifar100"]), readings[2:], 0.1, 1)
+    hard = suite.hard(given, [SIGLIP, SIGLIP2], searching=True)
+    choose(hard, readings, 0.3, 3, **both_sides)
+    choose(hard, ["CoOp", "FSNL", "CLIP-Adapter"], 0.003, 0.03, **both_sides)
+    choose(hidden[1:], ["GTMA, unlabelled"], 0.3, 300, **one_side)
     models = [CLIP, CLIP_B32, SIGLIP, SIGLIP2]
     lengths = {model: measured(given, token_length, backbone=model).length[0] for model in models}
 trials = pd.concat(found, ignore_index=True)

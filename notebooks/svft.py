@@ -11,7 +11,7 @@ from vocablab.fitting.experiments import at_shots
 from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
-tasks, pair = suite.main(given, count=suite.TUNED), named("Names", "SVFT")
+tasks, pair = suite.main(given), named("Names", "SVFT")
 longer = {f"{name}, 80 steps": tuned(one.function, {"epochs": 80}) for name, one in pair.items()}
 few = suite.main(given, [SIGLIP], count=2) if given.whole else []
 rows, by_length, by_shots = tables(

@@ -13,12 +13,11 @@ from vocablab.fitting.experiments import FEW_SHOT, searched_step
 
 given = read(globals(), side=1000, concepts=None, smoke={"side": 2, "shots": 2})
 tasks = suite.halves(given)
-# CoCoOp encodes every name anew for every image, so it gets the smallest dataset.
-smallest = [task for task in tasks if task.targets < 10 and given.judged]
-rows, cocoop, control = tables(
+# CoCoOp encodes every name anew for every image, so a variation leaves it out.
+cocoop = by(BY_PAPER, named("CoCoOp")) if given.judged else {}
+rows, control = tables(
     given,
-    (tasks, both(given, FEW_SHOT | named("Nearest mean"))),
-    (smallest, both(given, by(BY_PAPER, named("CoCoOp")))),
+    (tasks, both(given, FEW_SHOT | cocoop | named("Nearest mean"))),
     (list(map(splits.nonsense, tasks)), by(BY_SEARCH, named("Zero-shot", "CLIP-Adapter"))),
 )
 

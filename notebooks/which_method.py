@@ -20,9 +20,8 @@ given = read(globals(), paper={"dataset": "cifar100"})
 tasks = suite.main(given, suite.ALL)
 points = at_margins(tasks)
 rivals = ["Prototype", "Tip-Adapter", "Gaussian discriminant", "Linear probe", "CLIP-Adapter"]
-towers = suite.with_towers(given) if given.whole else []
 rows = fit(given, tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT"))
-tuned = fit(given, towers, named("Names (U)", "SVFT"))
+tuned = fit(given, tasks if given.whole else [], named("Names (U)", "SVFT"))
 if given.published:
     two = suite.ALL[:2]
     untouched = at_margins(suite.main(given, names=suite.UNTOUCHED))

@@ -18,6 +18,7 @@ from vocablab.rivals.transclip import transclip
 from vocabscale import InputError, evaluate, forecast, load_backbone, select_names
 from vocabscale.backbones.device import choose_precision
 from vocabscale.backbones.image import image_features
+from vocabscale.backbones.models import CLIP, SIGLIP
 from vocabscale.methods.descent import Recipe
 from vocabscale.methods.grpo import PAPERS_GRPO
 from vocabscale.methods.gtma import gtma
@@ -123,14 +124,12 @@ def test_cuda_repeats_itself_and_agrees_with_the_cpu(
 
 
 @cuda
-def test_bf16_towers_agree_with_the_cpu_on_the_real_model(siglip, photos):
-    fast, names, files = (
-        load_backbone(siglip.name, "cuda"),
-        ["cat", "oak tree"],
-        find_images(photos),
-    )
-    pairs = [(fast.encode_names(names), siglip.encode_names(names))]
-    pairs.append([image_features(b.vision, files[:2])[0] for b in (fast, siglip)])
+@pytest.mark.parametrize("model", [CLIP, SIGLIP])
+def test_bf16_towers_agree_with_the_cpu_on_the_real_model(model, photos):
+    fast, exact = (load_backbone(model, device) for device in ("cuda", "cpu"))
+    names, files = ["cat", "oak tree"], find_images(photos)
+    pairs = [(fast.encode_names(names), exact.encode_names(names))]
+    pairs.append([image_features(b.vision, files[:2])[0] for b in (fast, exact)])
     for ours, expected in pairs:
         assert torch.cosine_similarity(ours.cpu(), expected).min() > 0.999
 

@@ -36,7 +36,6 @@ UNTOUCHED = ["pets", "cars", "birds385"]  # had no part in choosing the law or t
 SPECIES = ["birds150", "butterflies100"]
 UNFAMILIAR = ["dtd", "eurosat", "flowers102", *SPECIES]
 OF_GTMA = ["dtd", "eurosat", "flowers102", "pets", "cars"]  # five of the GTMA paper's six
-TUNED = 3  # how many sets of targets a dataset gives to methods that run CLIP's text tower
 FIRST, ALL = [CLIP], [CLIP, SIGLIP, SIGLIP2]
 
 
@@ -97,11 +96,6 @@ def main(
     return repeated(given, tasks, **sizes)
 
 
-def with_towers(given: Given) -> list[Task]:
-    """The sets on which all three models are tuned through their text towers."""
-    return main(given, count=TUNED) + (main(given, ALL[1:]) if given.published else [])
-
-
 def search(
     given: Given, models: Sequence[str] = FIRST, names: Sequence[str] = SUITE, **sizes: Any
 ) -> list[Task]:
@@ -148,14 +142,14 @@ def halves(given: Given, names: Sequence[str] = OF_GTMA, **sizes: Any) -> list[T
     return repeated(given, tasks, kind="halves", orders=0, **sizes)
 
 
-def hard(given: Given, searching: bool = False) -> list[Task]:
+def hard(given: Given, models: Sequence[str] = FIRST, searching: bool = False) -> list[Task]:
     """The suite's tasks for GTMA: sets of three badly named classes, beside three well named.
 
-    A dataset's third set serves only the search.
+    A dataset gives up to three sets. Its third worst serves only the search.
     """
     tasks: list[Task] = []
-    for dataset in datasets(given, FIRST, UNFAMILIAR):
+    for dataset in datasets(given, models, UNFAMILIAR):
         sets = splits.hardest(dataset, given.targets or 3, given.seed)
-        tasks += sets[2:3] if searching else (sets[:2] + sets[3:])[: given.groups or TUNED]
+        tasks += sets[2:3] if searching else (sets[:2] + sets[3:])[: given.groups or 3]
     sizes = {"shots": 8, "validate": True} if searching else {}
     return repeated(given, tasks, kind="hard", orders=0, **sizes)

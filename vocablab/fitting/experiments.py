@@ -46,12 +46,9 @@ def table_1(given: Given, names: Sequence[str]) -> pd.DataFrame:
     tasks = suite.main(given, names=["cifar100"], reserving=False)
     firsts = {(task.dataset, task.seed): task for task in tasks} if given.replicates else {}
     whole = [splits.together(task) for task in firsts.values()]
-    for_all, slow = {name: TOGETHER[name] for name in names}, ["CoOp", "CoOp (U)"]
-    each, one = tables(
-        given,
-        (tasks, both(given, named("Zero-shot", *names), slow)),
-        (whole, both(given, named("Zero-shot") | for_all, slow)),
-    )
+    for_all = named("Zero-shot") | {name: TOGETHER[name] for name in names}
+    for_each = named("Zero-shot", *names)
+    each, one = tables(given, (tasks, both(given, for_each)), (whole, both(given, for_all)))
     return pd.concat([each.assign(protocol=EACH), one.assign(protocol=ONE)], ignore_index=True)
 
 

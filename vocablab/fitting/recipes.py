@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -118,15 +118,10 @@ def by(recipe: str, methods: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def both(given: Given, methods: Mapping[str, Any], slow: Collection[str] = ()) -> dict[Any, Any]:
-    """Each method at the searched step and, in a replication, by the paper's recipe before that.
-
-    The `slow` methods take hours by the paper's recipe, so the published run skips those fits.
-    """
+def both(given: Given, methods: Mapping[str, Any]) -> dict[Any, Any]:
+    """Each method at the searched step and, in a replication, by the paper's recipe before that."""
     recipes = [BY_PAPER, BY_SEARCH] if given.replicates else [BY_SEARCH]
-    found = {(name, r): method for r in recipes for name, method in by(r, methods).items()}
-    left = {(name, BY_PAPER) for name in slow if given.published}
-    return {label: method for label, method in found.items() if label not in left}
+    return {(name, r): method for r in recipes for name, method in by(r, methods).items()}
 
 
 def settled(value: Any, task: Task, given: Given) -> Any:

@@ -18,7 +18,7 @@ from vocabtool.baselines.layers import linear_layer
 def cocoop(problem: Problem, recipe: Recipe) -> Scorer:
     problem, context = with_context(problem)
     targets = problem.prompts(problem.rivals(universe=False))
-    width, generator = problem.image.shape[1], seeded(recipe.seed)
+    width, generator = problem.text.shape[1], seeded(recipe.seed)
     first = linear_layer(width, max(1, width // 16), generator, context.device)
     second = linear_layer(max(1, width // 16), context.shape[1], generator, context.device)
 

@@ -56,22 +56,22 @@ def maple(
     common = linear_layer(first.shape[1], vision.width, generator, first.device)
     maps = [own, *[(learnable(common[0]), learnable(common[1])) for _ in deep]]
 
-    def encode_images(batch: Tensor) -> Tensor:
+    def encode_images(photos: Sequence[Photo]) -> Tensor:
         visual = [F.linear(p, *affine) for p, affine in zip([first, *deep], maps, strict=True)]
-        appended = visual[0].to(vision.device).expand(len(batch), -1, -1)
+        appended = visual[0].to(vision.device).expand(len(photos), -1, -1)
         with ExitStack() as hooks:
             hooks.enter_context(
                 stem.register_forward_hook(lambda *a: torch.cat([a[2], appended], 1))
             )
             for block, rows in zip(blocks[1:], visual[1:], strict=False):
                 hooks.enter_context(overwrite_input(block, rows, -len(first)))
-            return problem.scale * F.normalize(vision(batch)[0], dim=-1)
+            return problem.scale * F.normalize(vision(pixels(vision, photos))[0], dim=-1)
 
-    shots = pixels(vision, problem.photos).to(first.device)
     parameters = [first, *deep, *(tensor for affine in maps for tensor in affine)]
-    descent = Descent(parameters, recipe, len(shots))
+    descent = Descent(parameters, recipe, len(problem.label))
     for batch in descent.batches():
-        logits = encode_images(shots[batch]) @ rivals.encode(context=first, deep=deep).T
+        images = encode_images([problem.photos[i] for i in batch.tolist()])
+        logits = images @ rivals.encode(context=first, deep=deep).T
         descent.step(F.cross_entropy(logits, problem.label[batch]))
 
     @torch.no_grad()
@@ -79,7 +79,7 @@ def maple(
         text = problem.prompts(problem.rivals(universe=True)).encode(context=first, deep=deep)
         size = batch_size(vision)
         starts = trange(0, len(photos), size, desc="MaPLe", delay=3, leave=False)
-        images = [encode_images(pixels(vision, photos[i : i + size])) for i in starts]
+        images = [encode_images(photos[i : i + size]) for i in starts]
         return torch.cat(images) @ text.T
 
     return OnPhotos(scorer)
