@@ -18,8 +18,8 @@ if given.judged:  # these take hours on a CPU, and MaPLe needs the photos
     given.seeds, tuning = 10, tuning | named("CoCoOp", "MaPLe")
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
 tasks, tuning = suite.repeated(given, tasks, pixels=given.judged), by(BY_PAPER, tuning)
-eurosat = [task for task in tasks if task.dataset.name == "eurosat" and given.judged]
 crops = {name: partial(augmented, method=f, generator=seeded(0)) for name, f in tuning.items()}
+eurosat = [task for task in tasks if task.dataset.name == "eurosat" and given.judged]
 rows, cropped = tables(given, (tasks, named("Zero-shot") | tuning), (eurosat, crops))
 
 # %% tags=["remove-input"]

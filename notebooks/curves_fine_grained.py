@@ -75,8 +75,7 @@ page.remark(text, lambda: [*(knowing["drop"] < 2), *(knowing.capture > 20), *(lo
 # %% tags=["remove-input"]
 columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Section 6.2")
 caption = "The targets' accuracy among all names and on the adversarial vocabularies, in percent."
-page.table(page.only(rows, [*adapters, "Names (U)", "SVFT"]), caption, columns, quoted=papers)
-caption = "MaPLe and CoCoOp by their authors' recipes, on the targets' images, in percent."
-page.table(deep, caption, ["acc_c", "acc_s", *columns[:2]], quoted=papers)
-page.verdicts(every)
+knowing = [*adapters, "MaPLe", "MaPLe (U)", "Names (U)", "SVFT"]
+page.table(page.only(rows, knowing), caption, columns, quoted=papers)
+page.verdicts(rows)
 page.credits()

@@ -45,7 +45,8 @@ class Reencoded(Problem):
 
 def augmented(problem: Problem, method: Method, generator: torch.Generator) -> Scorer:
     """Fit a method that takes its shots in batches, and give it new crops in each."""
-    photos: Any = Fresh(lambda i: FLIP(CROP(read_image(problem.photos[i]))))
+    decoded = [read_image(photo) for photo in problem.photos]
+    photos: Any = Fresh(lambda i: FLIP(CROP(decoded[i])))
     with torch.random.fork_rng([]):  # torchvision draws from the global generator
         torch.set_rng_state(generator.get_state())
         return method(Reencoded(**vars(replace(problem, photos=photos))))
