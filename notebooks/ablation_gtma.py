@@ -30,14 +30,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Table 3 removes four parts of [the method](../book/gtma.md), one at a time. This page does the same to *GTMA, literal*, the reading that follows the paper's algorithm and has all four parts. GTMA replaces a class's name with a *pseudo-word*, a learned vector that is moved until its prompt matches an *anchor*, a feature of the class's images.
-#
-# - With *no optimisation*, the pseudo-word stays at the first guess, which a small network makes from the anchor.
-# - With *no purification*, the anchor is the image's ordinary feature, and not a weighted mean of its patches.
-# - With *no adaptive step*, every step has the full size $\eta_0$, and does not shrink when successive gradients disagree.
-# - With *no regulariser*, nothing pulls the pseudo-word towards a real token.
-#
-# The tasks are those of [the paper's Table 1](table_gtma_few_shot.ipynb). The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
+# text: gtma_parts
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars: the change in accuracy when one part of GTMA is removed, in points. Bars are 95% intervals over the five datasets, and the paper's figures are means over the three datasets that it reports."}, "image": {"alt": "How much accuracy changes when each of four parts of GTMA is removed, beside the paper's figures."}}
 page.plot(plots.differences(rows, "GTMA, literal", ["ood", "open"], papers))
@@ -48,7 +41,6 @@ page.say(
 )
 caption = "GTMA with one part removed, as means over the datasets at both step sizes, in percent."
 page.table(rows.sort_values("recipe", kind="stable"), caption, ["ood", "open"])
-page.own(rows, ["ood", "open"])
 caption = f"Table 3 of the GTMA paper on each dataset, in percent. GTMA's setting: {main.recipe.iloc[0].lower()}."
 page.table(main, caption, ["open"], by=["dataset", "method"], quoted=papers)
 if given.published:

@@ -54,7 +54,6 @@ page.plot(plots.differences(main, "SVFT", OPENNESS))
 # %% tags=["remove-input"]
 columns = [*OPENNESS, "acc_new", "area"]
 page.table(rows, "SVFT through the text tower, with one part changed at a time.", columns)
-page.own(rows)
 change = mean[1:] - mean.loc["SVFT"]
 better = change.drop("Chosen once")[["area", "acc_new"]].min()
 text = "Every simpler form loses a little stability, and captures fewer images of the open classes. All but *Chosen once* have a larger frontier area than SVFT itself. Those three forms choose fewer open names or leave the chosen names untuned, and so do less harm to the accuracy of the open classes among their own names."

@@ -18,10 +18,10 @@ requests = {"main": (suite.main(given, suite.ALL), quick)}
 if given.published:
     selectors = {name: tuned(svft, **options) for name, options in SELECTORS.items()}
     small = suite.small(given, suite.main(given, [SIGLIP], suite.SPECIES))
-    hard, two = suite.hard(given, suite.ALL), suite.ALL[:2]
-    hidden = suite.whole(given, two, suite.UNFAMILIAR, shots=12, kind="unlabelled")
+    hard = suite.hard(given, suite.ALL)
+    hidden = suite.whole(given, suite.ALL, suite.UNFAMILIAR, shots=12, kind="unlabelled")
     requests |= {
-        "selectors": (suite.main(given, two, count=3), selectors),
+        "selectors": (suite.main(given, suite.ALL[:2], count=3), selectors),
         "small": (small, named("SVFT", "MaPLe", "MaPLe (U)", "CoCoOp")),
         "hard": (hard, FEW_SHOT | GTMA_PARTS | named("Nearest mean")),
         "shots": (at_shots(hard, [1, 4, 16]), FEW_SHOT),
@@ -37,7 +37,7 @@ from vocablab.showing.cells import number
 from vocablab.showing.summary import with_adversaries
 from vocablab.showing.verdicts import CLAIMS, carried_over
 
-page, main = Page(given, "across_models"), pd.concat([fits["main"], fits.get("context")])
+page, main = Page(given, "across_models"), fits["main"]
 
 
 def by_model(metric):
@@ -62,16 +62,15 @@ shown = page.only(by_dataset, ["Zero-shot", *TABLE_1, "SVFT"])
 page.plot(plots.differences(shown, "Zero-shot", OPENNESS, split="model"))
 
 # %% tags=["remove-input"]
-caption = "Each method on each model, in percent. CLIP was run on up to three sets of targets from each dataset, and the other models on all the sets. (U) marks a method that is tuned against the whole universe of names, and '+ orth' one that has the orthogonality term."
-page.table(main.sort_values("model", kind="stable"), caption)
-page.own(main)
+caption = "Each method on each model, in percent. (U) marks a method that is tuned against the whole universe of names, and '+ orth' one that has the orthogonality term."
+page.table(main, caption)
 
 # %% [markdown]
 # ## The papers' claims on each model
 #
 # Each claim of [the scorecard](scorecard.ipynb) is decided by a difference between two results, and the next table gives that difference. Every dataset has the same weight here, so a figure can differ from what the means over sets in the table above would give. A claim carries over to a model if the whole interval lies on the side of zero that the claim predicts, however small the effect. It carries over to a dataset if CLIP's mean difference on that dataset is on the predicted side against every rival. A tie does not count.
 #
-# Some comparisons are too slow to run everywhere. CoOp (U), which tunes the *context* (the prompt's words around the name), ran only on the two SigLIPs. For its claims, the column *Datasets* therefore uses SigLIP's results in place of CLIP's. GTMA's claims were tested on CLIP alone, on five datasets. Its tests with labelled images use sets of three classes that zero-shot often gets wrong, beside three that it usually gets right. MaPLe, CoCoOp and the comparison of SVFT's ways of choosing names ran on SigLIP alone, so for their claims the column *Datasets* also uses SigLIP. The ways of choosing names were compared on three sets of targets from each dataset. MaPLe and CoCoOp ran only on Birds and Butterflies, with a vocabulary of 100 names, and two datasets give an interval that is too wide to mean anything.
+# GTMA's claims are tested on five of the datasets. Its tests with labelled images use up to three sets from each dataset, and a set has three classes that zero-shot often gets wrong, beside three that it usually gets right. Its tests without labels give every class 12 images. Two comparisons are too slow to run everywhere. SVFT's ways of choosing names ran on CLIP and SigLIP, on three sets of targets from each dataset. MaPLe and CoCoOp ran on SigLIP alone, so for their claims the column *Datasets* uses SigLIP. They ran only on Birds and Butterflies, with a vocabulary of 100 names, and two datasets give an interval that is too wide to mean anything.
 
 # %% tags=["remove-input"]
 if given.published:

@@ -7,30 +7,39 @@
 # %% tags=["fits"]
 from functools import partial
 
+import pandas as pd
+
 from vocablab.data import splits, suite
 from vocablab.fitting import BY_PAPER, by, named, read, tables, tuned
 from vocablab.rivals.augment import augmented
 from vocablab.rivals.coop import coop
 from vocabscale.methods.descent import seeded
 
-given, tuning = read(globals()), {"CoOp": tuned(coop, length=None)}
+given, tuning, CROPS = read(globals()), {"CoOp": tuned(coop, length=None)}, ", with crops"
 if given.judged:  # these take hours on a CPU, and MaPLe needs the photos
     given.seeds, tuning = 10, tuning | named("CoCoOp", "MaPLe")
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
 tasks, tuning = suite.repeated(given, tasks, pixels=given.judged), by(BY_PAPER, tuning)
-crops = {name: partial(augmented, method=f, generator=seeded(0)) for name, f in tuning.items()}
+crops = {n + CROPS: partial(augmented, method=f, generator=seeded(0)) for n, f in tuning.items()}
 eurosat = [task for task in tasks if task.dataset.name == "eurosat" and given.judged]
-rows, cropped = tables(given, (tasks, named("Zero-shot") | tuning), (eurosat, crops))
+rows = pd.concat(tables(given, (tasks, named("Zero-shot") | tuning), (eurosat, crops)))
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, means, quoted
+from vocablab.showing import LABELS, Page, means, quoted
 
 page, papers = Page(given, "baselines"), quoted("MaPLe Table 3")
-signed = (means(rows, ["dataset", "method"])[list(papers)] - papers).dropna().stack()
-gaps, closed = signed.abs(), means(rows).acc_c["CoOp"]
-text = f"CoOp has an accuracy of {closed:.1f}% on the classes that it was tuned on."
+rows = rows.assign(paper=rows.method.str.removesuffix(CROPS)).sort_values("dataset", kind="stable")
+ours = rows.set_index(["dataset", "paper"])[list(papers)]
+gaps = (ours - papers.reindex(ours.index)).set_axis(
+    pd.MultiIndex.from_frame(rows[["dataset", "method"]])
+)
+gaps = gaps.stack().dropna().groupby(level=[0, 1, 2], sort=False).agg(["mean", "std"])
+large = gaps[gaps["mean"].abs() > 3]
+text = (
+    f"CoOp has an accuracy of {means(rows).acc_c['CoOp']:.1f}% on the classes that it was tuned on."
+)
 if len(gaps):
-    text = f"{(gaps <= 3).sum()} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps.max():.1f} points."
+    text = f"{len(gaps) - len(large)} of our baselines' {len(gaps)} accuracies are within 3 points of the published ones, and the largest gap is {gaps['mean'].abs().max():.1f} points."
 page.answer(text, rows)
 
 # %% [markdown]
@@ -38,16 +47,23 @@ page.answer(text, rows)
 #
 # ## Are our rivals right?
 #
-# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours come from one seed. The authors' recipes take hours on Pets, where [only zero-shot has been run](../book/running.md#what-has-not-been-run).
+# Papers on prompt tuning report *base-to-new* accuracy. A method is tuned on 16 images of each class in the first half of a dataset, the *base* classes. It is then tested on those classes among their own names (Acc-C), and on the *new* classes of the second half among theirs. The published figures are those of Khattak et al. (2023), Table 3. Each method has its authors' recipe here, and CoOp's context starts as "a photo of a". The published figures are means over three seeds, and ours are means over ten. The methods' authors crop and flip a training image at random whenever it is used, whereas this book encodes each image once. The rows *with crops* follow the authors in that too.
 
 # %% tags=["remove-input"]
 caption = "Accuracy on the base classes (Acc-C), and on the new classes, whose names are the open names, in percent."
-page.table(rows, caption, ["acc_c", "acc_new"], by=["dataset", "method"], quoted=papers)
-page.own(rows, ["acc_c", "acc_new"])
-text = f"Zero-shot agrees with the published figures, so the model, the prompts and the split are right. The gaps of over 3 points are all of tuned methods on EuroSAT, most are on the new classes, and they go in both directions. Our figures there rest on one seed and {rows.images.iloc[0]} test images for each half, and our methods train without augmentation. Those differences may explain the gaps, but we have not shown that they do."
-large = signed[gaps > 3]
-where = [not len(large.filter(like="Zero")), 2 * len(large.filter(like="acc_new")) > len(large)]
-page.remark(text, lambda: [*where, large.min() < 0 < large.max()])
+page.table(rows, caption, list(papers), by=["dataset", "method"], quoted=papers)
+if given.published:
+    gap, chance = gaps["mean"], 2 * gaps["std"] * (1 / 10 + 1 / 3) ** 0.5
+    table = pd.DataFrame({"Gap": gap, "Chance": chance}).loc[large.index].rename(LABELS)
+    caption = "Every gap of over 3 points, as our figure minus the published one. 'Chance' is how large a gap the seeds alone can cause: two standard errors of the difference between a mean of ten seeds and a mean of three, if the authors' seeds vary as ours do."
+    page.show(table.reset_index(names=["Dataset", "Method", "Accuracy"]), caption)
+    text = "**On EuroSAT, every gap is within chance,** because the accuracy on the new classes depends so much on the seed. The crops also close over half of CoOp's gap, which is the largest."
+    closed = gap["EuroSAT", "CoOp" + CROPS, "acc_new"] / gap["EuroSAT", "CoOp", "acc_new"] < 0.5
+    page.remark(text, lambda: [closed, *table.loc["EuroSAT"].eval("abs(Gap) < Chance")])
+    text = "**On Pets, every figure is over a point too low,** even with no tuning. The likely cause is that our copy of the dataset has each photo squeezed to a square. Once zero-shot's gap is taken off, CoOp's gap on the base classes is under 3 points, and its gap on the new classes is just within chance. Crops may narrow that gap as they do on EuroSAT, but they were not run on Pets."
+    net = gap["Pets", "Zero-shot"] - gap["Pets", "CoOp"]
+    within = [net.acc_c < 3, net.acc_new < chance["Pets", "CoOp", "acc_new"]]
+    page.remark(text, lambda: [gap["Pets"].max() < -1, *within])
 
 # %% [markdown]
 # text: baselines

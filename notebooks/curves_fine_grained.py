@@ -20,34 +20,29 @@ proposed = ["Names", "Names (U)", "SVFT", "SVFT + orth", "SVFT, orth in the choi
 compared = named(*baselines, *adapters, "Linear probe", *proposed)
 # MaPLe needs the photos. It and CoCoOp take hours on a CPU, so a variation leaves them out.
 pictured = [replace(task, pixels=True) for task in tasks if given.judged]
-deep = by(BY_PAPER, named("MaPLe", "MaPLe (U)", "CoCoOp"))
-deep = {(name, BY_PAPER): method for name, method in deep.items()}
-rows = pd.concat(tables(given, (tasks, both(given, compared)), (pictured, deep)))
+slow = by(BY_PAPER, named("CoCoOp", "MaPLe", "MaPLe (U)"))
+rows, deep = tables(given, (tasks, both(given, compared)), (pictured, slow))
+rows = pd.concat([rows, deep.assign(recipe=BY_PAPER)]).sort_values("recipe", kind="stable")
 
 # %% tags=["remove-input"]
-from vocablab.showing import OPENNESS, Page, first, means, note, plots, quoted, searched, span
+from vocablab.showing import OPENNESS, Page, first, means, note, plots, quoted, span
 from vocablab.showing.summary import curves, with_adversaries
 
-page = Page(given, "curves_fine_grained")
-rows = with_adversaries(rows)
-main = first(searched(rows))
+page, rows = Page(given, "curves_fine_grained"), with_adversaries(rows)
+main = first(rows, "recipe")
 mean = means(main)
 page.answer(
-    f"SVFT at the searched step loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, whereas tuning the targets' names only against each other loses {mean['drop']['Names']:.1f} points. "
+    f"SVFT, trained with the {main.recipe.iloc[0].lower()}, loses {mean['drop']['SVFT']:.1f} points of accuracy when its vocabulary grows from {span(main.targets)} names to {span(main.vocabulary)}, whereas tuning the targets' names only against each other loses {mean['drop']['Names']:.1f} points. "
     f"SVFT then gives a target's name to {mean.capture['SVFT']:.1f}% of the other classes' images.",
     main,
 )
 note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
 
 # %% [markdown]
-# The scaling-law paper's Fig. 4 tunes on 25 species of birds, and then adds 500 more. This page does the same, with test images of all 525 species. It repeats the experiment on three sets of {term}`targets <target>` that share no species. The paper's model is OpenCLIP's ViT-B/16, and OpenAI's ViT-B/16 stands in for it here. The paper's second dataset, Rare Species, was not run.
-#
-# [The baselines](baselines.ipynb) never see an {term}`open name` in training, unless they are marked *(U)*, which means training against all names. *Names* tunes the targets' names against each other, and the paper calls it SVFT ($V$). The paper judges stability on plain *SVFT*, and extensibility on *SVFT + orth*, which has the {term}`orthogonality` term. The paper's Equation 10 puts that term into the loss, but its Algorithm 1 uses the term only to choose the open names. We run the first reading as *SVFT + orth*, and the second as *SVFT, orth in the choice*.
-#
-# Every method is run at [*the searched step*](settings.ipynb), which is 20 steps of Adam. *The paper's recipe* is 200 epochs of stochastic gradient descent. For a method that trains through the text tower, that recipe takes hours on a CPU, and so do the paper's further baselines MaPLe and CoCoOp. [Those fits have not been run](../book/running.md#what-has-not-been-run), so most of this page's claims have a figure at the searched step but no verdict. The linear probe is the book's own variant, whose penalty was chosen with the open names in view. The probe is shown beside the paper's baselines, but no verdict depends on it.
+# text: birds
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, at the searched step. As in the paper, stability is drawn for SVFT, and extensibility for SVFT + orth. Each curve is exact over all orders of the groups, and a mean over three sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and four baselines."}}
-shown = curves(page.only(main, [*baselines, "CLIP-Adapter", "SVFT", "SVFT + orth"]))
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. As in the paper, stability is drawn for SVFT, and extensibility for SVFT + orth. Each curve is exact over all orders of the groups, and a mean over five sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and six baselines."}}
+shown = curves(page.only(main, [*baselines, adapters[0], "CoCoOp", "MaPLe", *proposed[2:4]]))
 judged_on = shown.method.map({"SVFT": "Stability", "SVFT + orth": "Extensibility"})
 shown = shown[judged_on.isna() | (judged_on == shown.curve)]
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
@@ -59,11 +54,11 @@ page.say(
     "In the table, *Drop* is the accuracy that the targets lose when all names join: Acc-C minus their accuracy among all names. The last column is the accuracy of the open classes among their own names."
 )
 page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new"])
-page.own(rows)
-knowing = mean.filter(regex=r"SVFT|\(U\)", axis=0)
-lost = mean.acc_e["Zero-shot"] - mean.acc_e[proposed[2:]]
-text = "At the searched step, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays by capturing images of the other classes. All three readings of SVFT have an extensibility (Acc-E) that is over ten points below the untuned model's."
-page.remark(text, lambda: [*(knowing["drop"] < 2), *(knowing.capture > 20), *(lost > 10)])
+knowing, orth = mean.filter(regex=r"SVFT|\(U\)", axis=0), mean.loc["SVFT + orth"] - mean.loc["SVFT"]
+text = "By the paper's recipe, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays by capturing images of the other classes. Of those methods, SVFT + orth captures least: the orthogonality term in the loss removes about half of SVFT's capture, and wins back part of its extensibility (Acc-E). Even so, all of them are less extensible than the untuned model."
+pays = [knowing["drop"].max() < 2, knowing.acc_e.max() < mean.acc_e["Zero-shot"]]
+helps = [knowing.capture.idxmin() == "SVFT + orth", orth.acc_e > 2]
+page.remark(text, lambda: [*pays, *helps, 0.4 < -orth.capture / mean.capture["SVFT"] < 0.6])
 
 # %% [markdown]
 # ## Is it SVFT, or is it knowing all the names?
@@ -75,7 +70,9 @@ page.remark(text, lambda: [*(knowing["drop"] < 2), *(knowing.capture > 20), *(lo
 # %% tags=["remove-input"]
 columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Section 6.2")
 caption = "The targets' accuracy among all names and on the adversarial vocabularies, in percent."
-knowing = [*adapters, "MaPLe", "MaPLe (U)", "Names (U)", "SVFT"]
-page.table(page.only(rows, knowing), caption, columns, quoted=papers)
+shown = page.only(rows, [*adapters, "MaPLe", "MaPLe (U)", "Names (U)", "SVFT"])
+page.table(shown, caption, columns, quoted=papers)
+text = "We do not find the collapse that the paper reports for its rivals. By the paper's recipe, CLIP-Adapter, MaPLe and plain names are each within a point of SVFT on the adversarial vocabulary once they are trained against all names. So on these birds, the stability comes from knowing the names in training."
+page.remark(text, lambda: abs(mean.adversarial.filter(like="(U)") - mean.adversarial["SVFT"]) < 1)
 page.verdicts(rows)
 page.credits()

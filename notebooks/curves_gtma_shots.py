@@ -30,11 +30,11 @@ page.answer(
 )
 
 # %% [markdown]
-# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [the page on its Table 1](table_gtma_few_shot.ipynb), which explains GTMA's two readings. Cars is left out, because it has the most names to tune, and we run three of the paper's five numbers of shots. The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [the page on its Table 1](table_gtma_few_shot.ipynb), which explains GTMA's two readings. The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
 #
 # Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step size, and the tables also show it at the paper's step size. The baselines have their searched step sizes even in the rows marked *Paper's recipe*.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers and Pets, with every method at its searched step. Each point is a mean over the four datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars, with every method at its searched step. Each point is a mean over the five datasets."}, "image": {"alt": "OOD accuracy and accuracy among all names against the number of shots, for each method."}}
 long = searched(rows).melt(["method", "shots"], ["ood", "open"]).replace({"variable": LABELS})
 page.plot(plots.lines(long, "shots", "value", "Shots for each class", panel="variable", log=True))
 

@@ -58,7 +58,6 @@ page.plot(plots.lines(points, "acc_universe", "acc_open", *labels))
 caption = "Each method's frontier, summed up."
 page.table(rows, caption, ["acc_c", "capture", "area", "capture_at_drop"])
 page.differences(main, "SVFT", ["area"])
-page.own(rows, ["area", "capture_at_drop"])
 text = "SVFT's large gain in stability is mostly what a margin would give. Its frontier is only a little better than zero-shot's, and it is worse than that of plain tuned names, which never see an open name."
 page.remark(text, lambda: [0 < area["SVFT"] - area["Zero-shot"] < 5, area["SVFT"] < area["Names"]])
 

@@ -37,16 +37,14 @@ import pandas as pd
 
 from vocablab.showing import Page, plots
 from vocablab.showing.report import verdict_table
-from vocablab.showing.verdicts import NOT_RUN, VERDICTS
+from vocablab.showing.verdicts import VERDICTS
 
 page, table = Page(given, "scorecard"), verdict_table(judged).set_axis(list(CLAIMS))
-counts = (int((table.Verdict == each).sum()) for each in (*VERDICTS, NOT_RUN))
-not_found, unclear, smaller, replicates, not_run = counts
+not_found, unclear, smaller, replicates = ((table.Verdict == each).sum() for each in VERDICTS)
 page.answer(
-    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {not_found} are not found and {unclear} are unclear. The effect is there but smaller than reported for {smaller} of the claims. "
-    f"The other {not_run} have been measured only with a shorter training, or on another model, so they have no verdict."
+    f"The two papers make {len(table)} claims that can be tested. On CLIP and by the papers' own recipes, {replicates} replicate, {not_found} are not found and {unclear} are unclear. The effect is there but smaller than reported for {smaller} of the claims."
 )
-said, quick = table.Verdict, table["Searched step"]
+said = table.Verdict
 text = "1. **CLIP loses accuracy as names join its vocabulary,** and by as much as the scaling-law paper reports."
 page.remark(text, lambda: [said["lost"] == "replicates"])
 text = "2. **Training against all names keeps the targets stable.** It raises extensibility only if every class has labelled images. With a model for each group of targets, it does so on none of the suite's datasets."
@@ -54,14 +52,15 @@ both = said[["universe_names", "universe_extensible"]] == "replicates"
 page.remark(text, lambda: [*both, carried["universe_extensible"][0].startswith("0 ")])
 text = "3. **The orthogonality term brings none of its reported gains** in stability or extensibility on CIFAR-100."
 page.remark(text, lambda: said[["orthogonal_stable", "orthogonal_extensible"]] == "not found")
-text = "4. **SVFT keeps its accuracy among 525 birds, at the other species' expense.** With a short training it loses under two points, but it is far less extensible than its rivals. The paper's long training has not been run."
-short = [quick.svft_drop < 2, quick.svft_extensible < -5]
-page.remark(text, lambda: [*short, said.svft_drop == NOT_RUN])
+text = "4. **SVFT keeps its accuracy among 525 birds, at the other species' expense.** It is more stable than every rival that never sees the other names, but it is less extensible than the best of them. CLIP-Adapter and MaPLe withstand the most harmful names about as well as SVFT does, once they too are trained against all names."
+holds = said[["svft_drop", "svft_stable", "svft_deep"]] == "replicates"
+level = table.Ours[["adversarial_adapter", "adversarial_maple"]].abs() < 1
+page.remark(text, lambda: [*holds, table["Ours high"].svft_extensible < 0, *level])
 text = "5. **GTMA does not beat its rivals,** with labelled images or without them. Its adaptive step and its regulariser each add less than a point."
 beaten = said[["gtma_open", "unlabelled_best"]] == "not found"
 page.remark(text, lambda: [*beaten, *(table.Ours[["adaptive", "regulariser"]] < 1)])
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "Each claim for which a paper gives a figure, numbered as in the tables below. Our figures are for CLIP ViT-B/16 where it has been run, and their bars are the intervals that decided."}, "image": {"alt": "For each numbered claim, the paper's effect in points beside ours."}}
+# %% tags=["figure"] mystnb={"figure": {"caption": "Each claim for which a paper gives a figure, numbered as in the tables below. Our figures are for CLIP ViT-B/16, and their bars are the intervals that decided."}, "image": {"alt": "For each numbered claim, the paper's effect in points beside ours."}}
 page.plot(plots.effects(table, [claim.short for claim in CLAIMS.values()]))
 
 # %% [markdown]

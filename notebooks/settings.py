@@ -44,7 +44,7 @@ choose(list(map(splits.nonsense, halves)), ["CLIP-Adapter"], 3e-4, 0.01, **both_
 cifar = suite.search(given, names=["cifar100"])
 choose(cifar, ["GTMA, literal", "GTMA, from the name"], 0.003, 0.1)
 unlabelled = {"names": ["tiny-entity13"], "shots": 8, "validate": True, "kind": "unlabelled"}
-hidden = suite.whole(given, [CLIP, SIGLIP], **unlabelled)
+hidden = suite.whole(given, suite.ALL, **unlabelled)
 choose(hidden, ["TransCLIP"], 30, 300, **one_side)
 choose(suite.whole(given, **unlabelled), ["GTMA, unlabelled"], 0.003, 0.1, **one_side)
 choose(hidden, ["FSNL, clusters"], 3e-5, 1e-3, **one_side)

@@ -76,6 +76,6 @@ page.say(
 recipe = next(row for row in gpu["rows"] if row["work"] == "recipe")
 text = f"On an {gpu['machine']['gpu']}, {recipe['epochs']} epochs of that recipe took {recipe['seconds']:.1f} seconds in {recipe['precision']}."
 if recipe["backbone"] != benchmark.CLIP:
-    text += " That figure is for SigLIP, and is older than the present code, which has not run on a GPU."
+    text += " That figure is for SigLIP and for an earlier version of the code. `make gpu` replaces it with one for CLIP."
 page.say(text)
 page.credits("CIFAR-100", "Pets")

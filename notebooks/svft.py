@@ -6,19 +6,15 @@
 
 # %% tags=["fits"]
 from vocablab.data import suite
-from vocablab.fitting import named, read, tables, tuned
+from vocablab.fitting import named, read, tables
 from vocablab.fitting.experiments import at_shots
-from vocabscale.backbones.models import SIGLIP
 
 given = read(globals(), paper={"dataset": "cifar100"})
-tasks, pair = suite.main(given), named("Names", "SVFT")
-longer = {f"{name}, 80 steps": tuned(one.function, {"epochs": 80}) for name, one in pair.items()}
-few = suite.main(given, [SIGLIP], count=2) if given.whole else []
-rows, by_length, by_shots = tables(
+few = suite.main(given, count=2) if given.whole else []
+rows, by_shots = tables(
     given,
-    (tasks, named("Zero-shot", "Names", "SVFT", "SVFT + orth", "Direct SVFT")),
-    (few, pair | longer),
-    (at_shots(few, [1, 4, 16]), pair),
+    (suite.main(given), named("Zero-shot", "Names", "SVFT", "SVFT + orth", "Direct SVFT")),
+    (at_shots(few, [1, 4, 16]), named("Names", "SVFT")),
 )
 
 # %% tags=["remove-input"]
@@ -33,13 +29,7 @@ page.answer(
 )
 
 # %% [markdown]
-# The scaling-law paper tests [SVFT](../book/svft.md) on birds and other species. This page takes it to every dataset of [the book's suite](settings.ipynb#the-suite). A few classes at a time are the {term}`targets <target>`, and each dataset gives up to three such sets of targets. For each set, a model is tuned on 16 images of each target, at [a searched step size](settings.ipynb), and then the dataset's other names join its vocabulary.
-#
-# - *Zero-shot* is the model with no tuning.
-# - *Names*, or plain name tuning, adjusts the token embeddings of the targets' names so that the model tells the targets apart.
-# - *SVFT* also tunes them against the {term}`open names <open name>` that hurt them most.
-# - *SVFT + orth* adds a term that pushes the targets' names away from the open ones. The paper uses this variant when it reports extensibility.
-# - *Direct SVFT* tunes the prompts' embeddings in place of the names' tokens, so it does not run the text tower while it tunes.
+# text: svft_suite
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "Each tuned method's difference from zero-shot, in points, for CLIP ViT-B/16 on the suite's seven datasets. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "For four tuned methods, the change from zero-shot in closed accuracy, stability, extensibility and capture."}}
 page.plot(plots.differences(main, "Zero-shot", OPENNESS))
@@ -49,7 +39,6 @@ page.plot(plots.differences(main, "Zero-shot", OPENNESS))
 
 # %% tags=["remove-input"]
 page.table(rows, "SVFT and its relatives over all datasets, in percent.", [*OPENNESS, "drop"])
-page.own(rows)
 
 # %% [markdown]
 # ## The price depends on the names
@@ -65,10 +54,7 @@ most, worst = by_data["SVFT"].capture.nlargest(3), by_data["Zero-shot"].acc_c.ns
 text = "On every dataset, SVFT is more stable than zero-shot and captures more. SVFT captures most on the three datasets where zero-shot has the lowest Acc-C."
 page.remark(text, lambda: [least.acc_s > 0, least.capture > 0, *most.index.isin(worst.index)])
 if given.whole:
-    page.say(
-        "## With more steps or fewer shots\n\nA method that is stopped early may not show what it can do, so the next table also shows each method after four times as many steps of tuning. "
-        "Its last column is the cross-entropy of the labelled images among all names. The table after it varies the number of labelled images. Both tables are for the model SigLIP, on two sets of targets from each dataset."
-    )
-    page.table(by_length, "Tuning for 20 steps and for 80.", [*OPENNESS, "train_loss"])
-    page.table(by_shots, "Tuning on 1, 4 and 16 images a class.", by=["shots", "method"])
+    page.say("## With fewer shots")
+    caption = "Tuning on 1, 4 and 16 images a class, on two sets of targets from each dataset."
+    page.table(by_shots, caption, by=["shots", "method"])
 page.credits()

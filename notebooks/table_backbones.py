@@ -53,7 +53,6 @@ labels = [f"{papers.get(r.method)} ({r.model.removeprefix('CLIP ')})" for r in b
 both = both.assign(paper=labels, shots=0)
 caption = "The upper half of Table 1: accuracies with no tuning, in percent."
 page.table(both, caption, ["acc_c", "acc_e", "acc_s", "lost"], quoted=table_1)
-page.own(rows)
 ours = means(both.assign(method=labels), ["dataset", "method"])[list(table_1)]
 gaps = (ours - table_1).dropna().abs().max(axis=1).droplevel("dataset")
 if len(gaps):

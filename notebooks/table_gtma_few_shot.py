@@ -26,10 +26,10 @@ from vocablab.showing import Page, first, means, note, plots, quoted, searched
 
 page, main, literal = Page(given, "table_gtma_few_shot"), first(rows, "recipe"), "GTMA, literal"
 mean, metrics = means(main).open, ["ood", "sc", "open"]
-rivals = mean[["CoOp", "CLIP-Adapter", "FSNL"]]
+rivals = mean[["CoOp", "CLIP-Adapter", "FSNL", *cocoop]]
 page.answer(
     f"GTMA's accuracy among all names, with the {main.recipe.iloc[0].lower()}, is {mean[literal]:.1f}% when its pseudo-word starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when the pseudo-word starts from the class's name. "
-    f"Three few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
+    f"The few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
     main,
 )
 
@@ -42,20 +42,18 @@ page.plot(plots.differences(rows, "Zero-shot", ["ood", "open"]))
 # %% tags=["remove-input"]
 page.say(searched_step(given, tasks[0]))
 page.table(rows, "The few-shot methods as means over the datasets, in percent.", metrics)
-page.own(rows, metrics)
 gtma = means(rows[rows.method.str.startswith("GTMA")], ["method", "recipe"])
 ours, nearest = mean.filter(like="GTMA"), means(rows).loc["Nearest mean"]
-text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the three baselines. At the paper's step size, that accuracy is also below the untuned model's. On the OOD classes among their own names, *Nearest mean* beats GTMA too."
+text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the four baselines. At the paper's step size, that accuracy is also below the untuned model's. On the OOD classes among their own names, *Nearest mean* beats GTMA too."
 below = [gtma.open.max() < rivals.min(), ours.max() < mean["Zero-shot"]]
 page.remark(text, lambda: [*below, gtma.ood.max() < nearest.ood])
 note(gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
 
 # %% [markdown]
-# A method that learns only the names of the OOD classes cannot change the SC accuracy. GTMA's SC accuracy therefore equals zero-shot's, with or without the regulariser, although the paper credits the regulariser for preserving that accuracy. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, so compare how the methods rank, and not the accuracies themselves. CoCoOp is slow, so it ran on EuroSAT alone, by its authors' recipe.
+# A method that learns only the names of the OOD classes cannot change the SC accuracy. GTMA's SC accuracy therefore equals zero-shot's, with or without the regulariser, although the paper credits the regulariser for preserving that accuracy. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, so compare how the methods rank, and not the accuracies themselves.
 
 # %% tags=["remove-input"]
-every, papers = pd.concat([rows, cocoop]), quoted("GTMA Table 1")
-each = first(every, "recipe").sort_values("dataset", kind="stable")
+papers, each = quoted("GTMA Table 1"), main.sort_values("dataset", kind="stable")
 caption = f"Table 1 of the GTMA paper on each dataset, in percent. GTMA's setting: {main.recipe.iloc[0].lower()}."
 page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
 
@@ -67,5 +65,5 @@ page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
 # %% tags=["remove-input"]
 control = pd.concat([control.assign(recipe=BY_SEARCH), searched(rows[rows.method == literal])])
 page.table(control, "The OOD classes with made-up names, at the searched step.", metrics)
-page.verdicts(every)
+page.verdicts(rows)
 page.credits()

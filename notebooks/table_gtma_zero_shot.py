@@ -35,24 +35,15 @@ page.answer(
 )
 
 # %% [markdown]
-# In the GTMA paper's Table 2, there are training images but their labels are hidden, so the shots that the first table's caption counts are unlabelled. All of a dataset's classes are the targets. Every method must rely on the zero-shot predictions to decide which images belong to which name.
-#
-# - *GTMA, unlabelled* takes, for each name, the eight images to which zero-shot CLIP gives that name with the highest probability. Their mean feature is the name's *anchor*. [The pseudo-word](../book/gtma.md), a learned vector that replaces the name, starts at the name's own tokens and is moved to match the anchor.
-# - *Anchors alone* classifies by the mean of those eight images, with no pseudo-word.
-# - *FSNL, clusters* clusters the images, matches the clusters to names, and then tunes the names.
-# - *TransCLIP* labels the training and test images jointly, so it is the only method that also learns from the test images.
-#
-# GTMA is run at the paper's step size and at [a searched one](settings.ipynb#gtma). A searched step also rescales GTMA's regulariser, so that one step pulls the pseudo-word as far towards a real token as in the paper. [The baselines](baselines.ipynb) always have their searched settings.
+# text: gtma_unlabelled
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on DTD, EuroSAT, Flowers, Pets and Cars, with unlabelled images: each method's change in accuracy from zero-shot, in points. Bars are 95% intervals over the five datasets."}, "image": {"alt": "For each method that uses unlabelled images, the change in accuracy from zero-shot, beside the paper's."}}
 page.plot(plots.differences(rows, "Zero-shot", ["acc_c"], papers))
 
 # %% tags=["remove-input"]
-shown = rows.drop_duplicates(["dataset", "seed", "method", "acc_c"])
-shown = shown.assign(recipe=shown.recipe.where(shown.method.str.startswith("GTMA"), ""))
+shown = rows[(rows.recipe == main.recipe.iloc[0]) | rows.method.str.startswith("GTMA")]
 caption = "Accuracy among all of a dataset's classes, in percent. The paper's model is OpenCLIP's ViT-B/16."
 page.table(shown, caption, ["acc_c"], by=["dataset", "method", "recipe"], quoted=papers)
-page.own(rows, ["acc_c"])
 
 # %% [markdown]
 # ## A pseudo-word for each image

@@ -35,7 +35,6 @@ page.plot(plots.differences(each, "Zero-shot", [*metrics, "capture"], table_1))
 # %% tags=["remove-input"]
 caption = "The lower half of Table 1 with a model for each group, in percent."
 page.table(each, caption, [*metrics, "capture"], quoted=table_1)
-page.own(each)
 groups = round(main.vocabulary.iloc[0] / main.targets.iloc[0])
 share = np.mean(1 / np.arange(1, groups + 1))
 page.say(
@@ -46,10 +45,10 @@ if len(one := rows[rows.protocol == ONE]):
     page.say("## One model for all")
     caption = "The lower half of Table 1 with one model for all classes, in percent."
     page.table(one, caption, [*metrics, "capture"], quoted=table_1)
-    tuned = means(rows[rows.method.isin(TABLE_1[2:])], ["protocol", "recipe", "dataset", "method"])
+    tuned = means(rows[rows.method.isin(TABLE_1)], ["protocol", "recipe", "dataset", "method"])
     below = (table_1 - tuned[metrics]).dropna().groupby(["protocol", "recipe"]).mean()[metrics]
     page.say("## Which protocol gives the paper's numbers?")
-    caption = "How far our figures lie below the paper's, in points, as a mean over the three methods that tune names."
+    caption = "How far our figures lie below the paper's, in points, as a mean over the five tuned methods."
     page.show(below.rename(columns=LABELS).reset_index(names=["Protocol", "Recipe"]), caption)
     text = "Neither protocol reproduces all of the paper's numbers. With the paper's recipe, tuning a model for each group comes nearer to the paper's Acc-S, and tuning one model for all classes comes nearer to the paper's Acc-E. On average, both protocols stay below the paper on all three metrics."
     lead = below[below.index.isin([BY_PAPER], "recipe")].droplevel("recipe")

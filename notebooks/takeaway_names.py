@@ -17,12 +17,12 @@ weights = {f"λ = {lam:g}": tuned(tune_names, universe=True, lam=lam) for lam in
 sweep = fit(given, suite.main(given, names=["cifar100"], reserving=False), by(BY_SEARCH, weights))
 
 # %% tags=["remove-input"]
-from vocablab.showing import OPENNESS, Page, first, means, plots, quoted, searched
+from vocablab.showing import OPENNESS, Page, first, means, plots, quoted
 
-page, main = Page(given, "takeaway_names"), first(searched(rows), "protocol")
+page, main = Page(given, "takeaway_names"), first(rows, "protocol", "recipe")
 mean = means(main)
 page.answer(
-    f"when a model for each group is trained against all names at the searched step, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context (the words that all prompts share) has {mean.acc_e['CoOp (U)']:.1f}%. "
+    f"when a model for each group is trained against all names with the {main.recipe.iloc[0].lower()}, tuned names have an extensibility (Acc-E) of {mean.acc_e['Names (U)']:.1f}% and a tuned context (the words that all prompts share) has {mean.acc_e['CoOp (U)']:.1f}%. "
     f"With the orthogonality term, which pushes the targets' names away from the others, tuned names have {mean.acc_e['Names + orth (U)']:.1f}%.",
     main,
 )
@@ -44,7 +44,10 @@ page.plot(plots.differences(each, "Names (U)", OPENNESS, quoted("Table 1")))
 caption = "A tuned context and tuned names, all trained against the universe, in percent."
 shown = page.only(rows, ["Zero-shot", *against_all.method])
 page.table(shown, caption, [*OPENNESS, "acc_new"], quoted=quoted("Table 1"))
-page.own(rows)
+lead = means(first(rows, "recipe"), ["method", "protocol"]).loc
+lead = lead["Names (U)"] - lead["CoOp (U)"]
+text = "The size of the names' lead in Acc-E depends on the protocol. With a model for each group and the paper's recipe, a context that is trained against all names learns to give the targets' names to most images, so its extensibility collapses. With one model for all classes, the names lead by under two points, which is far less than the paper reports."
+page.remark(text, lambda: [mean.capture["CoOp (U)"] > 50, 0 < lead.acc_e.iloc[-1] < 2])
 
 # %% [markdown]
 # ## Does a larger orthogonality weight help?

@@ -6,13 +6,13 @@
 
 # %% tags=["fits"]
 from vocablab.fitting import read
-from vocablab.fitting.experiments import EACH, table_1
+from vocablab.fitting.experiments import table_1
 
 given = read(globals())
 rows = table_1(given, ["CoOp", "CoOp (U)", "Names", "Names (U)"])
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, curves, first, means, plots, quoted, searched
+from vocablab.showing import Page, curves, first, means, plots, quoted
 
 page, main = Page(given, "takeaway_universe"), first(rows, "protocol", "recipe")
 mean = means(main)
@@ -27,9 +27,8 @@ page.answer(
 #
 # The fits are those of [Table 1](table_openness.ipynb), whose page explains the two protocols (a model for each group, or one model for all classes) and the two recipes (the paper's training settings, or a short training at a step size that we searched for). A claim needs to hold under only one of the protocols.
 
-# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups, at the searched step. Stability counts the targets' images, and extensibility also counts those of the classes that join."}, "image": {"alt": "Stability and extensibility against the number of names, for tuned names and a tuned context, each trained against the targets or against all names."}}
-shown = curves(searched(rows[rows.protocol == EACH]))
-page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
+# %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on CIFAR-100, with a model for each of the 20 groups, by the paper's recipe. Stability counts the targets' images, and extensibility also counts those of the classes that join."}, "image": {"alt": "Stability and extensibility against the number of names, for tuned names and a tuned context, each trained against the targets or against all names."}}
+page.plot(plots.lines(curves(main), "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% [markdown]
 # When only one group has labelled images, no training image has an open name as its right answer, so training against the universe only ever teaches the targets to beat the open names. The last column of the table shows the result. {term}`Capture` is the share of the other classes' images that get a target's name.
@@ -37,7 +36,6 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 # %% tags=["remove-input"]
 caption = "Training against the targets and against the universe, in percent."
 page.table(rows, caption, quoted=quoted("Table 1"))
-page.own(rows)
 change = means(first(rows, "recipe"), ["method", "protocol"]).loc
 each, one = ((change["Names (U)"] - change["Names"]).iloc[place] for place in (0, -1))
 text = "So the stability that *Names (U)* gains over *Names* has a price when a model is tuned for each group: capture rises, and extensibility falls. With one model for all classes, every name is the right answer for some training images, and both stability and extensibility rise."

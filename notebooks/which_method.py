@@ -107,7 +107,7 @@ page.table(points[points.method.isin(["Zero-shot", DEFAULT])], caption, ["top5",
 # %% [markdown]
 # ## Against the other methods
 #
-# No margin changes either of the next two measures: the accuracy among the targets alone (Acc-C), and the area under [the frontier](frontier.ipynb) that a margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](baselines.ipynb) have [searched step sizes](settings.ipynb). Names (U) and SVFT run the text tower while they tune, which is slow, so on CLIP they were run on up to three sets of targets from each dataset. A negative figure means that the rival is better.
+# No margin changes either of the next two measures: the accuracy among the targets alone (Acc-C), and the area under [the frontier](frontier.ipynb) that a margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](baselines.ipynb) have [searched step sizes](settings.ipynb). A negative figure means that the rival is better.
 
 # %% tags=["remove-input"]
 page.differences(pd.concat([rows, tuned]), "Gated", ["acc_c", "area"])

@@ -9,7 +9,6 @@ targets = None  # how many classes a set has; by default half of them
 # shared: preset backbone vocabulary groups shots seed seeds methods data device workers scheduler results refit export
 
 # %% tags=["fits"]
-import logging
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,11 +16,12 @@ from pathlib import Path
 from vocablab.data import splits, suite
 from vocablab.fitting import fit, growing, measured, named, read
 from vocabscale.backbones.models import SIGLIP
+from vocabscale.errors import log
 from vocabtool.files.names import read_names
 from vocabtool.gated.gated import gated
 from vocabtool.gated.margin import with_margin
 
-logging.getLogger("vocabscale").setLevel(logging.ERROR)
+log.setLevel("ERROR")
 given = read(globals(), vocabulary=None, column=None, max_drop=0.0, book={"backbone": SIGLIP})
 mine = next(suite.datasets(given, [SIGLIP]))
 names = read_names(given.vocabulary, given.column)
@@ -93,7 +93,6 @@ page.show(pd.DataFrame(costs, columns=["Method", "Open name", "Points", "Mostly 
 
 # %% tags=["remove-input"]
 page.table(halves, "One set of classes tuned at a time, in percent.", [*OPENNESS, "area"])
-page.own(halves)
 
 # %% [markdown]
 # ## As the list grows

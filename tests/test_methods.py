@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from sklearn.linear_model import LogisticRegression
 
+from vocablab.rivals import augment
 from vocablab.rivals.cocoop import cocoop
 from vocablab.rivals.coop import coop
 from vocablab.rivals.ensemble import ensemble
@@ -19,7 +20,7 @@ from vocablab.rivals.together import context_together, names_together
 from vocablab.rivals.transclip import transclip
 from vocabscale import InputError, load_backbone, select_names
 from vocabscale.backbones.text import Prompts
-from vocabscale.methods.descent import Descent, Recipe, learnable
+from vocabscale.methods.descent import Descent, Recipe, learnable, seeded
 from vocabscale.methods.svft import svft
 from vocabscale.methods.zero_shot import zero_shot
 from vocabtool.baselines.adapter import clip_adapter
@@ -186,6 +187,24 @@ def test_maple_prompts_both_towers_in_depth(problem):
     )
     torch.testing.assert_close(prompts.encode(context=context, deep=deep), alone)
     assert not torch.allclose(alone, problem.text, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", [coop, cocoop, maple])
+def test_crops_are_new_at_each_use_and_follow_their_own_seed(problem, method, monkeypatch):
+    fit = partial(method, recipe=Recipe(0.01, epochs=2, batch=8))
+    shown = problem.photos if method is maple else problem.feature
+
+    def cropped(seed):
+        return augment.augmented(problem, fit, seeded(seed))(shown)
+
+    state, plain = torch.get_rng_state(), fit(problem)(shown)
+    assert torch.equal(cropped(0), cropped(0)) and torch.equal(state, torch.get_rng_state())
+    assert not torch.equal(cropped(0), cropped(1)) and not torch.equal(cropped(0), plain)
+    uses = []
+    monkeypatch.setattr(augment, "CROP", lambda image: uses.append(image) or image)
+    monkeypatch.setattr(augment, "FLIP", lambda image: image)
+    torch.testing.assert_close(cropped(0), plain, atol=1e-3, rtol=0)
+    assert len(uses) == 2 * len(problem.label)
 
 
 def test_maple_refuses_a_resnet_by_name(problem, tiny):

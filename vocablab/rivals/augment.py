@@ -36,17 +36,16 @@ class Reencoded(Problem):
 
     @property
     def image(self) -> Any:
-        def encode(batch: Tensor) -> Tensor:
-            photos, vision = [self.photos[i] for i in batch.tolist()], self.model.vision
-            return F.normalize(vision(pixels(vision, photos))[0], dim=-1)
+        return Fresh(self._encode)
 
-        return Fresh(encode)
+    def _encode(self, batch: Tensor) -> Tensor:
+        photos, vision = [self.photos[i] for i in batch.tolist()], self.model.vision
+        return F.normalize(vision(pixels(vision, photos))[0], dim=-1)
 
 
 def augmented(problem: Problem, method: Method, generator: torch.Generator) -> Scorer:
     """Fit a method that takes its shots in batches, and give it new crops in each."""
-    decoded = [read_image(photo) for photo in problem.photos]
-    photos: Any = Fresh(lambda i: FLIP(CROP(decoded[i])))
+    photos: Any = Fresh(lambda i: FLIP(CROP(read_image(problem.photos[i]))))
     with torch.random.fork_rng([]):  # torchvision draws from the global generator
         torch.set_rng_state(generator.get_state())
         return method(Reencoded(**vars(replace(problem, photos=photos))))

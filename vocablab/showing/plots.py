@@ -89,19 +89,17 @@ def lines(
     xlabel: str,
     ylabel: str = "Accuracy (%)",
     *,
-    hue: str = "method",
     panel: str | None = None,
     log: bool = False,
-    sharey: bool = True,
 ) -> Figure:
     """Mean curves, with a panel for each value of the column `panel`."""
     frame = frame.dropna(subset=y)
-    colours = colours_of(list(frame[hue].unique()))
+    colours = colours_of(list(frame.method.unique()))
     parts = dict(list(frame.groupby(panel, sort=False))) if panel else {"": frame}
-    figure, each = panels(len(parts), 2.4 if panel else 2.9, sharex=True, sharey=sharey)
+    figure, each = panels(len(parts), 2.4 if panel else 2.9, sharex=True, sharey=True)
     ends: dict[Axes, dict] = {axes: {} for axes in each}
     for axes, (title, part) in zip(each, parts.items(), strict=True):
-        for name, points in part.groupby(hue, sort=False):
+        for name, points in part.groupby("method", sort=False):
             mean = points.groupby(x)[y].mean()
             axes.plot(mean, "o-" if len(mean) < 7 else "-", color=colours[name], lw=1.7, ms=3.5)
             ends[axes][name] = mean.index[-1], mean.iloc[-1]

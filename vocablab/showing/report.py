@@ -20,7 +20,7 @@ from vocablab.showing import plots
 from vocablab.showing.cells import LABELS, as_html, as_text, listed, number, quote, setting, source
 from vocablab.showing.export import write_csv, write_latex
 from vocablab.showing.summary import SAMPLE, gain, interval, means
-from vocablab.showing.verdicts import CLAIMS, NOT_RUN, VERDICTS, deciding
+from vocablab.showing.verdicts import CLAIMS, VERDICTS, deciding
 from vocabscale.errors import InputError
 from vocabtool.files.writing import replacing
 
@@ -129,6 +129,7 @@ class Page:
         """Each method's means and deviations, beside any `quoted` figures for its dataset.
 
         A column `paper` gives the names under which the methods are quoted, if those differ.
+        The page's first table is followed by the differences of the reader's own methods.
         """
         if rows.empty or (rows := rows.dropna(subset=list(metrics), how="all")).empty:
             return
@@ -153,10 +154,10 @@ class Page:
         if papers.notna().any(axis=None):
             caption += " The published figures are quoted in square brackets."
         self.show(numbers, f"{caption} {source(rows)}")
+        if self.tables == 1:
+            self.own(rows, metrics)
 
-    def differences(
-        self, rows: pd.DataFrame, method: str, metrics: Sequence[str] = OPENNESS
-    ) -> None:
+    def differences(self, rows: pd.DataFrame, method: str, metrics: Sequence[str]) -> None:
         """One method's paired difference from each other method."""
         lines, by = [], _varying(rows, ())
         for about, part in rows.groupby(by, sort=False) if by else [((), rows)]:
@@ -169,7 +170,7 @@ class Page:
         caption = f"{method} less each other method, in points, with 95% intervals over the sets."
         self.show(pd.DataFrame(lines), f"{caption} {source(rows)}", sign="+")
 
-    def own(self, rows: pd.DataFrame, metrics: Sequence[str] = OPENNESS) -> None:
+    def own(self, rows: pd.DataFrame, metrics: Sequence[str]) -> None:
         """The `differences` of each of the reader's own methods, if there are any."""
         for mine in own_methods(self.given):
             self.differences(rows, mine, metrics)
@@ -181,7 +182,7 @@ class Page:
         claims: list[dict[str, Any]] = []
         evidence, ends = [], ["mean", "low", "high"]
         for claim in (claim for claim in CLAIMS.values() if claim.page == self.name):
-            line: dict[str, Any] = {"key": claim.key, "verdict": NOT_RUN}
+            line: dict[str, Any] = {"key": claim.key}
             for recipe, part in rows.groupby("recipe"):
                 if claim.can_be_judged(part):
                     decided = deciding(found := claim.comparisons(part))
@@ -230,7 +231,7 @@ def _about(line: Any) -> str:
 
 def _marked(cell: str, links: Mapping[str, str]) -> str:
     """A cell's text as HTML."""
-    if cell in (*VERDICTS, NOT_RUN):
+    if cell in VERDICTS:
         return f'<span class="verdict {cell.replace(" ", "-")}">{cell}</span>'
     text = html.escape(cell)
     return f'<a href="{links[cell]}">{text}</a>' if cell in links else text

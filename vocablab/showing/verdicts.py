@@ -12,7 +12,6 @@ from vocablab.showing.summary import gain, interval, samples
 
 # From the least favourable to the most.
 VERDICTS = NOT_FOUND, UNCLEAR, SMALLER, REPLICATES = "not found", "unclear", "smaller", "replicates"
-NOT_RUN = "not run"  # by the paper's recipe, so there is no verdict
 LEAST_GAIN = 0.5  # points; it stands for the paper's figure where the paper gives none
 
 
