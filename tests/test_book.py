@@ -118,7 +118,7 @@ def test_a_planted_bug_exceeds_the_refits_tolerance(
 
 def test_the_readme_repeats_the_books_figures():
     """Each figure with a decimal point in the README is in the outputs of a page."""
-    pages = "table_backbones table_openness scaling_law svft which_method scorecard".split()
+    pages = "table_backbones table_openness scaling_law curves_fine_grained which_method".split()
     shown = " ".join(
         str(output.get("data", {}).get(kind, ""))
         for page in pages

@@ -19,12 +19,12 @@ MEASURING = 30.0  # a fit's figures and curves
 ON_A_GPU = 10_000.0  # billions of operations a second; small passes keep a GPU far from its peak
 
 
-def work(task: Task, method: dict[str, Any] | None) -> float:
+def work(task: Task, method: dict[str, Any] | None, cropped: bool = False) -> float:
     """Billions of operations, for a method as a stored row describes it. 0 if it runs no tower."""
     if method is None or method.get("direct"):
         return 0
     if "method" in method:  # inside a wrapper
-        return work(task, method["method"])
+        return work(task, method["method"], method["function"] == "augmented")
     m, n = task.targets, sum(map(len, task.groups))
     shots = m * (task.shots if isinstance(task.shots, int) else max(task.shots))
     tests = (task.tested or n) * (task.tests or 10)
@@ -49,7 +49,8 @@ def work(task: Task, method: dict[str, Any] | None) -> float:
     if method["function"] not in counts:
         return 0
     in_a_step, at_the_end = counts[method["function"]]
-    images = 2 * epochs * shots + tests if method["function"] == "maple" else 0
+    seen = epochs * shots
+    images = 2 * seen + tests if method["function"] == "maple" else cropped * seen
     names = 2 * steps * in_a_step + at_the_end
     return names * _name_work(task) + 2 * steps * EACH_PASS + images * IMAGE
 

@@ -127,7 +127,7 @@ def differences(
     recipes = dict(list(rows.groupby(split, sort=False)))
     colours = colours_of(names)
     height = 0.7 + 0.14 * len(names) * (1 + len(recipes))
-    figure, each = panels(len(metrics), height, min(2, len(metrics)), sharex=True, sharey=True)
+    figure, each = panels(len(metrics), height, min(2, len(metrics)), sharey=True)
     papers = None if quoted is None else quoted[quoted.index.isin(rows.dataset, "dataset")]
     for axes, metric in zip(each, metrics, strict=True):
         for number, (recipe, part) in enumerate(recipes.items()):
