@@ -36,14 +36,7 @@ page.answer(
 )
 
 # %% [markdown]
-# [SVFT](../book/svft.md) chooses $K$ {term}`open names <open name>` for each target class, where $K$ is one less than the number of targets. It chooses them anew in each epoch, and it tunes them along with the targets. The paper varies none of this, so this page changes one decision at a time.
-#
-# - *K = 1* gives each class a single open name.
-# - *Chosen once* keeps the open names that were chosen in the first epoch. The paper's appendix describes both choosing once and choosing anew.
-# - *One shared set* chooses $K$ names for all classes together.
-# - *Chosen names frozen* tunes the targets' names alone.
-#
-# The tasks are two sets of targets from each dataset of [the suite](settings.ipynb#the-suite). Every variant is trained at the {term}`searched step`.
+# text: svft_parts
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on the suite's seven datasets: each variant's change from SVFT, in points. Bars are 95% intervals over the sets of targets."}, "image": {"alt": "How each of four variants differs from SVFT in closed accuracy, stability, extensibility and capture."}}
 page.plot(plots.differences(main, "SVFT", OPENNESS))

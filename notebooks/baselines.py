@@ -57,10 +57,11 @@ if given.published:
     table = pd.DataFrame({"Gap": gap, "Chance": chance}).loc[large.index].rename(LABELS)
     caption = "Every gap of over 3 points, as our figure minus the published one. 'Chance' is how large a gap the seeds alone can cause: two standard errors of the difference between a mean of ten seeds and a mean of three, if the authors' seeds vary as ours do."
     page.show(table.reset_index(names=["Dataset", "Method", "Accuracy"]), caption)
-    text = "**On EuroSAT, every gap is within chance,** because the accuracy on the new classes depends so much on the seed. The crops also close over half of CoOp's gap, which is the largest."
-    closed = gap["EuroSAT", "CoOp" + CROPS, "acc_new"] / gap["EuroSAT", "CoOp", "acc_new"] < 0.5
-    page.remark(text, lambda: [closed, *table.loc["EuroSAT"].eval("abs(Gap) < Chance")])
-    text = "**On Pets, every figure is over a point too low,** even with no tuning. The likely cause is that our copy of the dataset has each photo squeezed to a square. Once zero-shot's gap is taken off, CoOp's gap on the base classes is under 3 points, and its gap on the new classes is just within chance. Crops may narrow that gap as they do on EuroSAT, but they were not run on Pets."
+    text = "**On EuroSAT, every gap is within chance,** because the accuracy on the new classes depends so much on the seed. So this check could not detect an error of several points on those classes. The crops narrow CoOp's gap and widen MaPLe's, and the seeds alone could cause either change."
+    new = gap["EuroSAT", :, "acc_new"].abs()
+    moves = [new["CoOp" + CROPS] < new["CoOp"], new["MaPLe" + CROPS] > new["MaPLe"]]
+    page.remark(text, lambda: [*moves, *table.loc["EuroSAT"].eval("abs(Gap) < Chance")])
+    text = "**On Pets, every figure is over a point too low,** even with no tuning. The likely cause is that our copy of the dataset has each photo squeezed to a square. Once zero-shot's gap is taken off, CoOp's gap on the base classes is under 3 points, and its gap on the new classes is just within chance. The lack of crops may add to that gap, but crops were not run on Pets."
     net = gap["Pets", "Zero-shot"] - gap["Pets", "CoOp"]
     within = [net.acc_c < 3, net.acc_new < chance["Pets", "CoOp", "acc_new"]]
     page.remark(text, lambda: [gap["Pets"].max() < -1, *within])

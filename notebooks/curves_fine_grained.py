@@ -37,6 +37,7 @@ page.answer(
     main,
 )
 note(drop=mean["drop"]["SVFT"], plain=mean["drop"]["Zero-shot"], capture=mean.capture["SVFT"])
+note(orth=mean.capture["SVFT + orth"])
 
 # %% [markdown]
 # text: birds
@@ -51,9 +52,9 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 spread = shown.groupby("curve").spread.mean()
 page.say(
     f"The paper draws bands for how a curve varies with the order of the groups. Over {given.sequences} random orders, the standard deviation of our curves averages {spread['Stability']:.1f} points for stability and {spread['Extensibility']:.1f} points for extensibility. "
-    "In the table, *Drop* is the accuracy that the targets lose when all names join: Acc-C minus their accuracy among all names. The last column is the accuracy of the open classes among their own names."
+    "In the table, *Drop* is the accuracy that the targets lose when all names join: Acc-C minus their accuracy among all names. The last two columns are the accuracy of the open classes among their own names, and the area under [the frontier](frontier.ipynb), which no shift of the targets' scores can change."
 )
-page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new"])
+page.table(rows, "The methods of Fig. 4, in percent.", [*OPENNESS, "drop", "acc_new", "area"])
 knowing, orth = mean.filter(regex=r"SVFT|\(U\)", axis=0), mean.loc["SVFT + orth"] - mean.loc["SVFT"]
 text = "By the paper's recipe, SVFT keeps nearly all of its accuracy, as the paper says. But so does every method that is trained against all names, and each of them pays by capturing images of the other classes. Of those methods, SVFT + orth captures least: the orthogonality term in the loss removes about half of SVFT's capture, and wins back part of its extensibility (Acc-E). Even so, all of them are less extensible than the untuned model."
 pays = [knowing["drop"].max() < 2, knowing.acc_e.max() < mean.acc_e["Zero-shot"]]
@@ -72,7 +73,8 @@ columns, papers = ["acc_universe", "adversarial", "adversarial_own"], quoted("Se
 caption = "The targets' accuracy among all names and on the adversarial vocabularies, in percent."
 shown = page.only(rows, [*adapters, "MaPLe", "MaPLe (U)", "Names (U)", "SVFT"])
 page.table(shown, caption, columns, quoted=papers)
-text = "We do not find the collapse that the paper reports for its rivals. By the paper's recipe, CLIP-Adapter, MaPLe and plain names are each within a point of SVFT on the adversarial vocabulary once they are trained against all names. So on these birds, the stability comes from knowing the names in training."
-page.remark(text, lambda: abs(mean.adversarial.filter(like="(U)") - mean.adversarial["SVFT"]) < 1)
+text = "We do not find the collapse that the paper reports for its rivals. By the paper's recipe, CLIP-Adapter, MaPLe and plain names are each within a point of SVFT on the adversarial vocabulary once they are trained against all names. So on these birds, the stability comes from knowing the names in training. What SVFT adds is that it captures fewer images than any of those three."
+lead = mean.loc["SVFT"] - mean.filter(like="(U)", axis=0)
+page.remark(text, lambda: (lead.adversarial.abs() < 1) & (lead.capture < 0))
 page.verdicts(rows)
 page.credits()

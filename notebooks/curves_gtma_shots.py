@@ -25,12 +25,12 @@ mean = main.groupby(["shots", "method"]).ood.mean().unstack()
 few, many = mean.iloc[0], mean.iloc[-1]
 page.answer(
     f"going from {few.name} to {many.name} labelled images a class takes the accuracy on the classes that untuned CLIP recognises worst from {few['GTMA, literal']:.1f}% to {many['GTMA, literal']:.1f}% with GTMA's literal reading and the {main.recipe.iloc[0].lower()}. "
-    f"With the baseline FSNL, that accuracy goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%.",
+    f"With the baseline FSNL, that accuracy goes from {few['FSNL']:.1f}% to {many['FSNL']:.1f}%, and the untuned model has {few['Zero-shot']:.1f}%.",
     main,
 )
 
 # %% [markdown]
-# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The methods and the classes here are those of [the page on its Table 1](table_gtma_few_shot.ipynb), which explains GTMA's two readings. The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
+# The GTMA paper's Fig. 2 shows accuracy growing with the {term}`shots <shot>`, which are the labelled images of each class, and shows GTMA ahead throughout. The classes here are those of [the page on its Table 1](table_gtma_few_shot.ipynb), which explains GTMA's two readings. So are the methods, except that CoCoOp and the nearest mean are left out. The half of each dataset's classes with the lowest zero-shot accuracy stands for the unfamiliar, or out-of-distribution, classes. *OOD* is the accuracy on those classes among their own names, and *Open* is the accuracy on all images among all names.
 #
 # Every method keeps [the step size](settings.ipynb#gtma) that was searched for it at eight shots. The figure shows GTMA at that step size, and the tables also show it at the paper's step size. The baselines have their searched step sizes even in the rows marked *Paper's recipe*.
 

@@ -30,14 +30,13 @@ promises = {"drops": [given.max_drop], "confidence": given.confidence, "splits":
 drops = measured(given, measured_drops, tasks=every, **promises)
 
 # %% tags=["remove-input"]
-from vocablab.showing import Page, first, means, plots, quote, source
+from vocablab.showing import Page, first, means, plots, source
 from vocablab.showing.summary import frontiers
 
 page, main = Page(given, "frontier"), first(rows)
 area = means(main).area
 page.answer(
-    f"the area under the frontier, which is the curve of accuracy on the targets against accuracy on the other classes, is {area['Zero-shot']:.1f} with no tuning, {area['Names']:.1f} with plain tuned names and {area['SVFT']:.1f} with SVFT, out of a possible 100. "
-    f"The method with the largest area is {quote(area.idxmax())}, at {area.max():.1f}.",
+    f"the area under the frontier, which is the curve of accuracy on the targets against accuracy on the other classes, is {area['Zero-shot']:.1f} with no tuning, {area['Names']:.1f} with plain tuned names and {area['SVFT']:.1f} with SVFT, out of a possible 100. The largest area of any method is {area.max():.1f}.",
     main,
 )
 
@@ -52,14 +51,16 @@ labels = "Accuracy on the targets (%)", "Accuracy on the open classes (%)"
 page.plot(plots.lines(points, "acc_universe", "acc_open", *labels))
 
 # %% [markdown]
-# In the table, {term}`capture` is measured with no margin. The last column compares the methods when their targets are equally well protected. It is the least capture at which the targets lose no more than five points of accuracy to the open names, with the margin chosen in hindsight on the test images. *Prototype* and *Gated* are [this book's own methods](which_method.ipynb), and the others have [a page of definitions](baselines.ipynb).
+# In the table, {term}`capture` is measured with no margin. The last column compares the methods when their targets are equally well protected. It is the least capture at which the targets lose no more than five points of accuracy to the open names, with the margin chosen in hindsight on the test images. *Prototype* and *Gated* are [this book's own methods](which_method.ipynb), which were designed on these datasets, and the others have [a page of definitions](baselines.ipynb). Every trained method has the short training of [the searched step](settings.ipynb). That can understate SVFT, as the areas by both recipes on [the page on birds](curves_fine_grained.ipynb) show.
 
 # %% tags=["remove-input"]
 caption = "Each method's frontier, summed up."
 page.table(rows, caption, ["acc_c", "capture", "area", "capture_at_drop"])
 page.differences(main, "SVFT", ["area"])
-text = "SVFT's large gain in stability is mostly what a margin would give. Its frontier is only a little better than zero-shot's, and it is worse than that of plain tuned names, which never see an open name."
-page.remark(text, lambda: [0 < area["SVFT"] - area["Zero-shot"] < 5, area["SVFT"] < area["Names"]])
+text = "At the searched step, SVFT's large gain in stability is mostly what a margin would give. Its area is only a little larger than zero-shot's, and it is smaller than that of plain tuned names, which never see an open name. But where the targets may lose only five points, SVFT captures less than either of them."
+order = [0 < area["SVFT"] - area["Zero-shot"] < 5, area["SVFT"] < area["Names"]]
+least = means(main).capture_at_drop
+page.remark(text, lambda: [*order, *(least["SVFT"] < least[["Zero-shot", "Names"]])])
 
 # %% [markdown]
 # text: guarantee

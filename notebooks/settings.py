@@ -86,7 +86,7 @@ for (model, kind, name), tried in trials.groupby(["model", "kind", "method"], so
     lines.append(line | {"Inside": "yes" if values.min() < best.value < values.max() else "no"})
 table = pd.DataFrame(lines)
 page.answer(
-    f"Every method had one setting chosen by the same search, which reads no test image. In {(table.Inside == 'yes').sum()} of the {len(table)} searches, the best value lay inside the range that was tried."
+    f"Each method on this page had one setting chosen by the same search, which reads no test image. In {(table.Inside == 'yes').sum()} of the {len(table)} searches, the best value lay inside the range that was tried."
 )
 
 # %% [markdown]

@@ -26,7 +26,7 @@ page, rows = Page(given, "speed"), pd.DataFrame(cpu["rows"]).set_index("work")
 ratio = rows.baseline / rows.ours
 page.answer(
     f"On one CPU core, an epoch of SVFT on CLIP is {ratio['epoch']:.0f} times as fast as one forward and backward pass of open_clip over the same names. "
-    f"A whole fit on a group of CIFAR-100 takes {rows.baseline['direct']:.1f} seconds."
+    f"A fit of 20 steps on a group of CIFAR-100 takes {rows.baseline['direct']:.1f} seconds."
 )
 
 # %% [markdown]

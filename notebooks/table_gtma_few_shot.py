@@ -29,7 +29,7 @@ mean, metrics = means(main).open, ["ood", "sc", "open"]
 rivals = mean[["CoOp", "CLIP-Adapter", "FSNL", *cocoop]]
 page.answer(
     f"GTMA's accuracy among all names, with the {main.recipe.iloc[0].lower()}, is {mean[literal]:.1f}% when its pseudo-word starts from a network's guess, and {mean['GTMA, from the name']:.1f}% when the pseudo-word starts from the class's name. "
-    f"The few-shot baselines have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
+    f"The few-shot baselines, at step sizes that suit them, have {rivals.min():.1f}% to {rivals.max():.1f}%, and the untuned model has {mean['Zero-shot']:.1f}%.",
     main,
 )
 
@@ -47,10 +47,10 @@ ours, nearest = mean.filter(like="GTMA"), means(rows).loc["Nearest mean"]
 text = "In both readings and at both step sizes, GTMA's mean accuracy among all names is below that of each of the four baselines. At the paper's step size, that accuracy is also below the untuned model's. On the OOD classes among their own names, *Nearest mean* beats GTMA too."
 below = [gtma.open.max() < rivals.min(), ours.max() < mean["Zero-shot"]]
 page.remark(text, lambda: [*below, gtma.ood.max() < nearest.ood])
-note(gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
+note(tuned=gtma.open.max(), gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
 
 # %% [markdown]
-# A method that learns only the names of the OOD classes cannot change the SC accuracy. GTMA's SC accuracy therefore equals zero-shot's, with or without the regulariser, although the paper credits the regulariser for preserving that accuracy. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, so compare how the methods rank, and not the accuracies themselves.
+# As we define the SC accuracy, a method that learns only the names of the OOD classes cannot change it, so GTMA's equals zero-shot's. In the paper it differs between such methods, so the paper may measure it in another way, and this page cannot test whether the regulariser preserves it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, and [our copies of the datasets](../book/credits.md#data) differ from the usual ones. So compare how the methods rank, and not the accuracies themselves.
 
 # %% tags=["remove-input"]
 papers, each = quoted("GTMA Table 1"), main.sort_values("dataset", kind="stable")
@@ -65,5 +65,8 @@ page.table(each, caption, metrics, by=["dataset", "method"], quoted=papers)
 # %% tags=["remove-input"]
 control = pd.concat([control.assign(recipe=BY_SEARCH), searched(rows[rows.method == literal])])
 page.table(control, "The OOD classes with made-up names, at the searched step.", metrics)
+text = "Here GTMA does what it is meant to do. It is far better than zero-shot on the OOD classes, and it has the best mean accuracy among all names, because CLIP-Adapter harms the seen classes. FSNL, the strongest baseline above, is not in this control."
+lead = means(control).loc[literal] - means(control).drop(literal)
+page.remark(text, lambda: [*(lead.open > 0), lead.ood["Zero-shot"] > 15, lead.sc.iloc[-1] > 0])
 page.verdicts(rows)
 page.credits()

@@ -42,13 +42,13 @@ page.plot(plots.differences(rows, "Zero-shot", ["acc_c"], papers))
 
 # %% tags=["remove-input"]
 shown = rows[(rows.recipe == main.recipe.iloc[0]) | rows.method.str.startswith("GTMA")]
-caption = "Accuracy among all of a dataset's classes, in percent. The paper's model is OpenCLIP's ViT-B/16."
+caption = "Accuracy among all of a dataset's classes, in percent. The paper's model is OpenCLIP's ViT-B/16, and our copies of the datasets differ from the usual ones, so compare only how the methods rank."
 page.table(shown, caption, ["acc_c"], by=["dataset", "method", "recipe"], quoted=papers)
 
 # %% [markdown]
 # ## A pseudo-word for each image
 #
-# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. The pseudo-word describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's embedding, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images. GTMA follows the paper and aims at each image's purified anchor, a weighted mean of the image's patches, whereas zero-shot uses the image's ordinary embedding.
+# The paper's Algorithm 1, as it is written, fits a pseudo-word to a single image. The pseudo-word describes the image but gives it no label, so we give the image the name that is nearest to its pseudo-word's prompt. This mode cannot add knowledge. At best the prompt's embedding equals the image's embedding, and then the nearest name is the zero-shot answer. The images here are a sample of each dataset's training images. GTMA follows the paper and aims at each image's purified anchor, a weighted mean of the image's patches, whereas zero-shot uses the image's ordinary embedding. The paper does not give the weights of that mean, so [we chose them](../book/choices.md#gtma), and a loss here may come from our choice.
 
 # %% tags=["remove-input"]
 caption = "Accuracy when each image gets its own pseudo-word, in percent."

@@ -85,12 +85,12 @@ _ = against_zero_shot(points, ["model"], "The default on the suite.")
 # %% tags=["remove-input"]
 if given.published:
     new = against_zero_shot(untouched, ["model"], "The default on the three untouched datasets.")
-    against_zero_shot(untouched, ["model", "dataset"], "The same for each dataset.")
-    text = "**On the untouched data, the default meets its first aim and misses the other two.** It gains far more than 15 points on the targets, and it beats zero-shot at equal capture. But it costs the open classes more than 1.5 points, and it is over a point worse on all images in more than a tenth of the sets. Over all images it is slightly worse than zero-shot. If only a small share of your images show your targets, and many other classes look like them, give `tune` a lower `--share`."
+    each = against_zero_shot(untouched, ["model", "dataset"], "The same for each dataset.")
+    text = "**On the untouched data, the default meets its first aim and misses the other two.** It gains far more than 15 points on the targets on average, though not on Pets, and it beats zero-shot at equal capture. But it costs the open classes more than 1.5 points, and it is over a point worse on all images in more than a tenth of the sets. Over all images it is slightly worse than zero-shot. If only a small share of your images show your targets, and many other classes look like them, give `tune` a lower `--share`."
     one, (worse, sets) = new.iloc[0], map(int, new.iloc[0, -1].split(" of "))
     met = [one["Targets low"] > 15, one["Targets, at equal capture low"] > 0]
     missed = [one["Open classes"] < -1.5, worse > sets / 10, one["All images high"] < 0]
-    page.remark(text, lambda: met + missed)
+    page.remark(text, lambda: [*met, *missed, each.Targets[0] < 15])
     page.say("## With fewer photos\n\nIn the rows 2, 1, 1, 1, 1, every fifth class has two photos.")
     counts = fewer.assign(photos=fewer.shots.replace({2: "2, 1, 1, 1, 1"}).astype(str))
     against_zero_shot(counts, ["model", "photos"], "The default with fewer photos a class.")
@@ -124,4 +124,4 @@ if given.published:
     text = "The penalty alone has the best weighted mean, or lies within a tenth of a point of it, for both models and both numbers of shots. So the default has the penalty and no veto."
     weighted = parts.pivot_table("weighted", ["model", "shots"], "method")
     page.remark(text, lambda: weighted["The penalty"] > weighted.max(axis=1) - 0.1)
-page.credits(*points.dataset)
+page.credits(*points.dataset, *(untouched.dataset if given.published else []))
