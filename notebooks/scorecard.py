@@ -50,13 +50,14 @@ page.remark(text, lambda: [said["lost"] == "replicates"])
 text = "2. **Training against all names keeps the targets stable.** It raises extensibility only if every class has labelled images. With a model for each group of targets, it does so on none of the suite's datasets."
 both = said[["universe_names", "universe_extensible"]] == "replicates"
 page.remark(text, lambda: [*both, carried["universe_extensible"][0].startswith("0 ")])
-text = "3. **The orthogonality term brings none of its reported gains** in stability or extensibility on CIFAR-100."
-page.remark(text, lambda: said[["orthogonal_stable", "orthogonal_extensible"]] == "not found")
+text = "3. **The orthogonality term brings none of its reported gains** in stability or extensibility on CIFAR-100, by the paper's recipe. At the searched step, it does raise the mean extensibility on each of the suite's datasets."
+none = said[["orthogonal_stable", "orthogonal_extensible"]] == "not found"
+page.remark(text, lambda: [*none, carried["orthogonal_extensible"][0] == "7 of 7"])
 text = "4. **SVFT keeps its accuracy among 525 birds, at the other species' expense.** It is more stable than every rival that never sees the other names, but it is less extensible than the best of them. CLIP-Adapter and MaPLe withstand the most harmful names about as well as SVFT does, once they too are trained against all names."
 holds = said[["svft_drop", "svft_stable", "svft_deep"]] == "replicates"
 level = table.Ours[["adversarial_adapter", "adversarial_maple"]].abs() < 1
 page.remark(text, lambda: [*holds, table["Ours high"].svft_extensible < 0, *level])
-text = "5. **GTMA does not beat its rivals,** with labelled images or without them. Its adaptive step and its regulariser each add less than a point."
+text = "5. **GTMA does not beat its rivals,** with 16 labelled images a class or with no labels. Its adaptive step and its regulariser each add less than a point."
 beaten = said[["gtma_open", "unlabelled_best"]] == "not found"
 page.remark(text, lambda: [*beaten, *(table.Ours[["adaptive", "regulariser"]] < 1)])
 
