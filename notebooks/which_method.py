@@ -111,7 +111,6 @@ page.table(points[points.method.isin(["Zero-shot", DEFAULT])], caption, ["top5",
 
 # %% tags=["remove-input"]
 page.differences(pd.concat([rows, tuned]), "Gated", ["acc_c", "area"])
-page.own(rows, ["acc_c", "area"])
 
 # %% [markdown]
 # text: gated

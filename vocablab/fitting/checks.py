@@ -10,7 +10,9 @@ import pandas as pd
 from vocablab.fitting.experiments import PER_IMAGE, TOGETHER, UNLABELLED
 from vocablab.fitting.methods import METHODS, SELECTORS
 from vocablab.fitting.recipes import Tuned, tuned
+from vocablab.rivals.augment import augmented
 from vocablab.rivals.names import tune_names
+from vocabscale.methods.descent import seeded
 from vocabscale.methods.svft import svft
 from vocabtool.gated.gated import gated
 from vocabtool.gated.margin import with_margin
@@ -30,6 +32,7 @@ EVERY |= {name: short(tuned(svft, direct=True, **how)) for name, how in SELECTOR
 EVERY["MaPLe"] = replace(EVERY.pop("MaPLe (U)"), change={"lr": 1e-4, "epochs": 1})  # it is slow
 EVERY["Names, by SGD"] = tuned(tune_names, {"lr": 1e-4, "epochs": 3, "optimiser": "sgd"})
 EVERY["Gated, with its margin"] = partial(with_margin, gated)
+EVERY["CoOp, with crops"] = partial(augmented, method=EVERY["CoOp"], generator=seeded(0))
 ONE_MODEL = {f"{name}, one model": short(method) for name, method in TOGETHER.items()}
 
 

@@ -45,7 +45,7 @@ class Page:
     """With the parameter `export`, each table and figure is also written to that folder."""
 
     def __init__(self, given: Given, name: str) -> None:
-        self.given, self.name = given, name
+        self.given, self.name, self.uncompared = given, name, list(own_methods(given))
         self.tables = self.figures = 0
 
     def say(self, text: str) -> None:
@@ -129,7 +129,7 @@ class Page:
         """Each method's means and deviations, beside any `quoted` figures for its dataset.
 
         A column `paper` gives the names under which the methods are quoted, if those differ.
-        The page's first table is followed by the differences of the reader's own methods.
+        The first such table is followed by the differences of the reader's own methods.
         """
         if rows.empty or (rows := rows.dropna(subset=list(metrics), how="all")).empty:
             return
@@ -154,8 +154,7 @@ class Page:
         if papers.notna().any(axis=None):
             caption += " The published figures are quoted in square brackets."
         self.show(numbers, f"{caption} {source(rows)}")
-        if self.tables == 1:
-            self.own(rows, metrics)
+        self.own(rows, metrics)
 
     def differences(self, rows: pd.DataFrame, method: str, metrics: Sequence[str]) -> None:
         """One method's paired difference from each other method."""
@@ -171,9 +170,9 @@ class Page:
         self.show(pd.DataFrame(lines), f"{caption} {source(rows)}", sign="+")
 
     def own(self, rows: pd.DataFrame, metrics: Sequence[str]) -> None:
-        """The `differences` of each of the reader's own methods, if there are any."""
-        for mine in own_methods(self.given):
-            self.differences(rows, mine, metrics)
+        """The `differences` of each of the reader's own methods, once on a page."""
+        while self.uncompared:
+            self.differences(rows, self.uncompared.pop(0), metrics)
 
     def verdicts(self, rows: pd.DataFrame) -> None:
         """The verdicts on the page's claims, which the scorecard repeats. A variation has none."""
