@@ -38,7 +38,7 @@ page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", pan
 # %% tags=["remove-input"]
 page.table(rows, "SVFT with each way of choosing names, in percent.")
 lead = means(main).loc["Greedy"] - means(main)
-text = "By the paper's recipe, greedy choice is more stable than random choice, by under a point. The other selectors are as stable as greedy choice, and all are so near to 100% that this task can hardly tell them apart. Two of them are within half a point of 100%, so no selector could have beaten them by much, and the verdict below is only weak evidence against the claim. The selectors differ more in extensibility: greedy choice keeps more of it than tuning every name, and random choice keeps the most."
+text = "By the paper's recipe, greedy choice is more stable than random choice, by under a point. The other selectors are as stable as greedy choice, and all are so near to 100% that this task can hardly tell them apart. Bi-search and Full are within half a point of 100%, so no selector could have beaten them by much, and the verdict below is only weak evidence against the claim. The selectors differ more in extensibility: greedy choice keeps more of it than tuning every name, and random choice keeps the most."
 stable = [*(lead.acc_s.drop("Random").abs() < 0.1), 0 < lead.acc_s["Random"] < 1]
 stable += list(mean[["Bi-search", "Full"]] > 99.5)
 page.remark(text, lambda: [*stable, lead.acc_e["Full"] > 0, lead.acc_e.idxmin() == "Random"])

@@ -15,9 +15,11 @@ from vocablab.rivals.augment import augmented
 from vocablab.rivals.coop import coop
 from vocabscale.methods.descent import seeded
 
-given, tuning, CROPS = read(globals()), {"CoOp": tuned(coop, length=None)}, ", with crops"
-if given.judged:  # these take hours on a CPU, and MaPLe needs the photos
-    given.seeds, tuning = 10, tuning | named("CoCoOp", "MaPLe")
+CROPS = ", with crops"
+given, tuning = read(globals()), {"CoOp": tuned(coop, length=None)}
+if given.judged:  # CoCoOp and MaPLe take hours on a CPU, and MaPLe needs the photos
+    given.seeds = 10
+    tuning |= named("CoCoOp", "MaPLe")
 tasks = [splits.base_to_new(each) for each in suite.datasets(given, names=["eurosat", "pets"])]
 tasks, tuning = suite.repeated(given, tasks, pixels=given.judged), by(BY_PAPER, tuning)
 crops = {n + CROPS: partial(augmented, method=f, generator=seeded(0)) for n, f in tuning.items()}
@@ -29,10 +31,8 @@ from vocablab.showing import LABELS, Page, means, quoted
 
 page, papers = Page(given, "baselines"), quoted("MaPLe Table 3")
 rows = rows.assign(paper=rows.method.str.removesuffix(CROPS)).sort_values("dataset", kind="stable")
-ours = rows.set_index(["dataset", "paper"])[list(papers)]
-gaps = (ours - papers.reindex(ours.index)).set_axis(
-    pd.MultiIndex.from_frame(rows[["dataset", "method"]])
-)
+theirs = papers.reindex(rows.set_index(["dataset", "paper"]).index).to_numpy()
+gaps = rows.set_index(["dataset", "method"])[list(papers)] - theirs
 gaps = gaps.stack().dropna().groupby(level=[0, 1, 2], sort=False).agg(["mean", "std"])
 large = gaps[gaps["mean"].abs() > 3]
 text = (

@@ -43,9 +43,9 @@ note(orth=mean.capture["SVFT + orth"])
 # text: birds
 
 # %% tags=["figure"] mystnb={"figure": {"caption": "CLIP ViT-B/16 on Birds-525, by the paper's recipe. As in the paper, stability is drawn for SVFT, and extensibility for SVFT + orth. Each curve is exact over all orders of the groups, and a mean over five sets of targets."}, "image": {"alt": "Stability and extensibility against the number of names, for SVFT and six baselines."}}
-shown = curves(page.only(main, [*baselines, adapters[0], "CoCoOp", "MaPLe", *proposed[2:4]]))
-judged_on = shown.method.map({"SVFT": "Stability", "SVFT + orth": "Extensibility"})
-shown = shown[judged_on.isna() | (judged_on == shown.curve)]
+judged_on = {"SVFT": "Stability", "SVFT + orth": "Extensibility"}
+shown = curves(page.only(main, [*baselines, "CLIP-Adapter", "CoCoOp", "MaPLe", *judged_on]))
+shown = shown[shown.method.map(judged_on).fillna(shown.curve) == shown.curve]
 page.plot(plots.lines(shown, "names", "accuracy", "Names in the vocabulary", panel="curve"))
 
 # %% tags=["remove-input"]

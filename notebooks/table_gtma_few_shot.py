@@ -50,7 +50,7 @@ page.remark(text, lambda: [*below, gtma.ood.max() < nearest.ood])
 note(tuned=gtma.open.max(), gtma=ours.max(), rival=rivals.max(), plain=mean["Zero-shot"])
 
 # %% [markdown]
-# As we define the SC accuracy, a method that learns only the names of the OOD classes cannot change it, so GTMA's equals zero-shot's. In the paper it differs between such methods, so the paper may measure it in another way, and this page cannot test whether the regulariser preserves it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, and [our copies of the datasets](../book/credits.md#data) differ from the usual ones. So compare how the methods rank, and not the accuracies themselves.
+# As we define the SC accuracy, a method that learns only the names of the OOD classes cannot change it, so GTMA's equals zero-shot's. In the paper, the SC accuracy differs between such methods, so the paper may measure it in another way, and this page cannot test whether the regulariser preserves it. The next table has each dataset. The paper's figures are for OpenCLIP's ViT-B/16 and for the paper's own split of the classes, and [our copies of the datasets](../book/credits.md#data) differ from the usual ones. So compare how the methods rank, and not the accuracies themselves.
 
 # %% tags=["remove-input"]
 papers, each = quoted("GTMA Table 1"), main.sort_values("dataset", kind="stable")

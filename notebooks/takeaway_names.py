@@ -46,7 +46,7 @@ shown = page.only(rows, ["Zero-shot", *against_all.method])
 page.table(shown, caption, [*OPENNESS, "acc_new"], quoted=quoted("Table 1"))
 lead = means(first(rows, "recipe"), ["method", "protocol"]).loc
 lead = lead["Names (U)"] - lead["CoOp (U)"]
-text = "The size of the names' lead in Acc-E depends on the protocol. With a model for each group and the paper's recipe, a context that is trained against all names learns to give the targets' names to most images, so its extensibility collapses. The paper's context shows no such collapse, so our lead agrees with the paper's only in its direction. With one model for all classes and the same recipe, the names lead by under two points, which is far less than the paper reports."
+text = "The size of the names' lead in Acc-E depends on the protocol. With a model for each group and the paper's recipe, a context that is trained against all names learns to give the targets' names to most images, so its extensibility collapses. The paper's CoOp (U) shows no such collapse, so our lead agrees with the paper's only in its direction. With one model for all classes and the same recipe, the names lead by under two points, which is far less than the paper reports."
 page.remark(text, lambda: [mean.capture["CoOp (U)"] > 50, 0 < lead.acc_e.iloc[-1] < 2])
 
 # %% [markdown]

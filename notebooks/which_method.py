@@ -20,8 +20,8 @@ given = read(globals(), paper={"dataset": "cifar100"})
 tasks = suite.main(given, suite.ALL)
 points = at_margins(tasks)
 rivals = ["Prototype", "Tip-Adapter", "Gaussian discriminant", "Linear probe", "CLIP-Adapter"]
-rows = fit(given, tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT"))
-tuned = fit(given, tasks if given.whole else [], named("Names (U)", "SVFT"))
+towers = ["Names (U)", "SVFT"] if given.whole else []
+rows = fit(given, tasks, named("Gated", "Zero-shot", *rivals, "Direct SVFT", *towers))
 if given.published:
     two = suite.ALL[:2]
     untouched = at_margins(suite.main(given, names=suite.UNTOUCHED))
@@ -110,7 +110,7 @@ page.table(points[points.method.isin(["Zero-shot", DEFAULT])], caption, ["top5",
 # No margin changes either of the next two measures: the accuracy among the targets alone (Acc-C), and the area under [the frontier](frontier.ipynb) that a margin traces. Tip-Adapter and the Gaussian discriminant choose their weights as the gated classifier does, and the trained [baselines](baselines.ipynb) have [searched step sizes](settings.ipynb). A negative figure means that the rival is better.
 
 # %% tags=["remove-input"]
-page.differences(pd.concat([rows, tuned]), "Gated", ["acc_c", "area"])
+page.differences(rows, "Gated", ["acc_c", "area"])
 
 # %% [markdown]
 # text: gated

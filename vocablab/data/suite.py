@@ -145,7 +145,7 @@ def halves(given: Given, names: Sequence[str] = OF_GTMA, **sizes: Any) -> list[T
 def hard(given: Given, models: Sequence[str] = FIRST, searching: bool = False) -> list[Task]:
     """The suite's tasks for GTMA: sets of three badly named classes, beside three well named.
 
-    A dataset gives up to three sets. Its third worst serves only the search.
+    A dataset gives up to three sets. The third-worst named set serves only the search.
     """
     tasks: list[Task] = []
     for dataset in datasets(given, models, UNFAMILIAR):

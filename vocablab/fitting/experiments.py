@@ -32,8 +32,8 @@ TOGETHER = {
 # The GTMA paper gives no recipe for its baselines, so they are always at their searched steps.
 FEW_SHOT = named("Zero-shot") | by(BY_SEARCH, named("CoOp", "CLIP-Adapter", "FSNL"))
 FEW_SHOT |= named("GTMA, literal", "GTMA, from the name")
-UNLABELLED = named("Zero-shot") | by(BY_SEARCH, {"TransCLIP": tuned(transductive)})
-UNLABELLED |= by(BY_SEARCH, {"FSNL, clusters": tuned(fsnl_from_clusters)})
+_RIVALS = {"TransCLIP": tuned(transductive), "FSNL, clusters": tuned(fsnl_from_clusters)}
+UNLABELLED = named("Zero-shot") | by(BY_SEARCH, _RIVALS)
 UNLABELLED |= {
     "GTMA, unlabelled": tuned(gtma_unlabelled),
     "Anchors alone": partial(nearest_mean, purified=False, labelled=False),
@@ -52,7 +52,7 @@ def table_1(given: Given, names: Sequence[str]) -> pd.DataFrame:
     return pd.concat([each.assign(protocol=EACH), one.assign(protocol=ONE)], ignore_index=True)
 
 
-def at_shots(tasks: Sequence[Task], counts: Sequence[int] = (1, 2, 4, 8, 16)) -> list[Task]:
+def at_shots(tasks: Sequence[Task], counts: Sequence[int]) -> list[Task]:
     return [replace(task, shots=count) for count in counts for task in tasks]
 
 

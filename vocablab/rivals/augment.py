@@ -1,6 +1,6 @@
 """The augmentation of CoOp, CoCoOp and MaPLe: a shot is cropped and flipped anew at each use.
 
-It needs the image tower in every step, so the book's other fits tune on fixed features.
+New crops need the image tower in every step, so the book's other fits tune on fixed features.
 """
 
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Reencoded(Problem):
 
 
 def augmented(problem: Problem, method: Method, generator: torch.Generator) -> Scorer:
-    """Fit a method that takes its shots in batches, and give it new crops in each."""
+    """Fit a method that takes its shots in batches, with new crops in every batch."""
     photos: Any = Fresh(lambda i: FLIP(CROP(read_image(problem.photos[i]))))
     with torch.random.fork_rng([]):  # torchvision draws from the global generator
         torch.set_rng_state(generator.get_state())

@@ -129,7 +129,7 @@ class Page:
         """Each method's means and deviations, beside any `quoted` figures for its dataset.
 
         A column `paper` gives the names under which the methods are quoted, if those differ.
-        The first such table is followed by the differences of the reader's own methods.
+        A page's first table of methods is followed by the `differences` of the reader's own.
         """
         if rows.empty or (rows := rows.dropna(subset=list(metrics), how="all")).empty:
             return
